@@ -1,0 +1,1 @@
+//! The heatwalk command: diffusion maps for millions of points.

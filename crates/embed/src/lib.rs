@@ -1,0 +1,1 @@
+//! Diffusion maps for millions of points.

@@ -1,0 +1,1 @@
+//! Neighbour search and sparse kernels for Heatwalk.

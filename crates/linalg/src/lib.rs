@@ -1,0 +1,1 @@
+//! Sparse graph Laplacians and their eigensolvers for Heatwalk.
