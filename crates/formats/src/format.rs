@@ -1,0 +1,138 @@
+//! [`Format`]: rows to bytes, encoded in parallel and written in order, a few megabytes at a time.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use heatwalk_store::Rows;
+use rayon::prelude::*;
+
+use crate::error::{Cause, Error};
+use crate::{Labels, npy};
+
+/// The numbers that one task encodes.
+const CHUNK: usize = 1 << 14;
+
+/// The tasks in flight, which bound the memory used.
+const BATCH: usize = 32;
+
+/// A way to write a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// A two-dimensional NumPy array of `f64` in C order, without names or labels.
+    Npy,
+    /// Comma-separated text with a header.
+    Csv,
+    /// Tab-separated text with a header.
+    Tsv,
+}
+
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+impl Format {
+    /// The format that the extension names. A path without one, such as `/dev/stdout`, gets CSV.
+    pub fn of(path: &Path) -> Result<Self, Error> {
+        match extension(path).as_str() {
+            "npy" => Ok(Self::Npy),
+            "csv" | "" => Ok(Self::Csv),
+            "tsv" | "tab" | "txt" => Ok(Self::Tsv),
+            other => Err(Cause::OutputFormat(other.into()).at(path)),
+        }
+    }
+
+    /// Writes `rows`. Text has the `labels` first, then the numbers under `names`, one name a
+    /// column, each number in the fewest digits that read back exactly.
+    pub fn write(
+        self,
+        out: &mut dyn Write,
+        rows: &dyn Rows,
+        names: &[String],
+        labels: &[Labels],
+    ) -> io::Result<()> {
+        let delimiter = match self {
+            Self::Npy => return write_npy(out, rows),
+            Self::Csv => b',',
+            Self::Tsv => b'\t',
+        };
+        let columns = rows.shape().1;
+        if names.len() != columns {
+            let message = format!("{} names were given for {columns} columns", names.len());
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+        }
+        let mut header = Vec::new();
+        for name in labels.iter().map(Labels::name).chain(names.iter().map(String::as_str)) {
+            push_text(&mut header, name);
+            header.push(delimiter);
+        }
+        end_line(&mut header);
+        out.write_all(&header)?;
+        write_rows(out, rows, |row, values, bytes| {
+            for column in labels {
+                push_text(bytes, column.get(row));
+                bytes.push(delimiter);
+            }
+            let mut digits = ryu::Buffer::new();
+            for &value in values {
+                bytes.extend_from_slice(digits.format(value).as_bytes());
+                bytes.push(delimiter);
+            }
+            end_line(bytes);
+        })
+    }
+}
+
+fn write_npy(out: &mut dyn Write, rows: &dyn Rows) -> io::Result<()> {
+    out.write_all(&npy::header(rows.shape()))?;
+    write_rows(out, rows, |_, values, bytes| {
+        bytes.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+    })
+}
+
+fn write_rows(
+    out: &mut dyn Write,
+    rows: &dyn Rows,
+    encode: impl Fn(usize, &[f64], &mut Vec<u8>) + Sync,
+) -> io::Result<()> {
+    let (count, columns) = rows.shape();
+    let height = CHUNK.div_ceil(columns.max(1));
+    let mut buffers = vec![(Vec::new(), Vec::new()); BATCH];
+    for start in (0..count).step_by(height * BATCH) {
+        let buffers = &mut buffers[..BATCH.min((count - start).div_ceil(height))];
+        buffers.par_iter_mut().enumerate().for_each(|(i, (values, bytes))| {
+            let first = start + i * height;
+            let height = height.min(count - first);
+            values.resize(height * columns, 0.0);
+            rows.read(first, values);
+            bytes.clear();
+            for row in 0..height {
+                encode(first + row, &values[row * columns..][..columns], bytes);
+            }
+        });
+        buffers.iter().try_for_each(|(_, bytes)| out.write_all(bytes))?;
+    }
+    out.flush()
+}
+
+/// Turns the delimiter after a line's last cell into its end.
+fn end_line(bytes: &mut [u8]) {
+    if let Some(last) = bytes.last_mut() {
+        *last = b'\n';
+    }
+}
+
+/// Appends a cell that a spreadsheet shows as it is and does not evaluate.
+fn push_text(bytes: &mut Vec<u8>, text: &str) {
+    let formula = text.trim_start().starts_with(['=', '+', '-', '@'])
+        && !text.parse().is_ok_and(f64::is_finite);
+    // Any delimiter counts, since the spreadsheet's locale decides which one it splits at.
+    let quoted = text.contains([',', ';', '\t', '"', '\n', '\r']);
+    bytes.extend(quoted.then_some(b'"'));
+    bytes.extend(formula.then_some(b'\''));
+    if quoted {
+        bytes.extend_from_slice(text.replace('"', "\"\"").as_bytes());
+        bytes.push(b'"');
+    } else {
+        bytes.extend_from_slice(text.as_bytes());
+    }
+}
