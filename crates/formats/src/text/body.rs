@@ -113,7 +113,7 @@ impl Body {
         for text in &mut self.text {
             let label = row.cell(text.column);
             text.labels.push(str::from_utf8(label).map_err(|_| Fault::Encoding(row.line()))?)?;
-            if text.column == 0 && self.layout.heading.indexed {
+            if self.layout.heading.is_index(text.column) {
                 continue;
             }
             let cell = Cell::of(label);
@@ -135,6 +135,9 @@ impl Body {
         {
             return Err(Fault::Thousands(comma).into());
         }
+        if let Some(total) = self.text.iter().find_map(|text| total(&text.labels, self.rows)) {
+            return Err(Fault::Total(total.into()).into());
+        }
         let mut labels = Vec::new();
         for text in self.text {
             if let Some(fault) = text.first_fault
@@ -143,7 +146,7 @@ impl Body {
                 return Err(fault.into());
             }
             // A column with neither name nor contents is only a margin.
-            if !(text.labels.is_blank() && name(&layout, text.column).is_empty()) {
+            if !(text.labels.is_blank() && layout.heading.name(text.column).is_empty()) {
                 labels.push(text.labels);
             }
         }
@@ -157,20 +160,25 @@ impl Body {
     }
 }
 
-fn name(layout: &Layout, column: usize) -> &str {
-    layout.heading.names.as_ref().and_then(|names| names.get(column)).map_or("", String::as_str)
+/// The label of the last row, if it marks that row alone as a spreadsheet's total.
+fn total(labels: &Labels, rows: usize) -> Option<&str> {
+    let last = rows.checked_sub(1)?;
+    let label = labels.get(last);
+    let word = label.trim_end_matches(':').to_lowercase();
+    let is_total = ["total", "totals", "grand total", "sum"].contains(&word.as_str());
+    (is_total && (0..last).all(|row| labels.get(row) != label)).then_some(label)
 }
 
 /// Only the index stays unnamed, so that it is still an index when written and read again.
 fn shown_name(layout: &Layout, column: usize) -> String {
-    match name(layout, column) {
-        "" if column > 0 || !layout.heading.indexed => format!("column_{}", column + 1),
+    match layout.heading.name(column) {
+        "" if !layout.heading.is_index(column) => format!("column_{}", column + 1),
         name => name.into(),
     }
 }
 
 fn place(layout: &Layout, row: &Row, data_row: usize, column: usize) -> Place {
-    let (name, text) = (excerpt(name(layout, column).as_bytes()), excerpt(row.cell(column)));
+    let (name, text) = (excerpt(layout.heading.name(column).as_bytes()), excerpt(row.cell(column)));
     Place { line: row.line(), column, name, row: data_row, text }
 }
 

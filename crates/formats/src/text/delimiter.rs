@@ -43,22 +43,17 @@ fn guess(text: &[u8]) -> (u8, Sample<'_>) {
     let scored = |delimiter| {
         let sample = Sample::new(text, delimiter);
         let rows = sample.typical();
-        let splits = rows.first().is_some_and(|row| row.len() > 1);
+        rows.first().filter(|row| row.len() > 1)?;
         let digits: usize = rows.iter().map(|row| digits_in_numbers(row, delimiter)).sum();
-        ((digits, splits), delimiter, sample)
+        Some((digits, delimiter, sample))
     };
-    let mut best = scored(b'\t');
-    for delimiter in *b";,| " {
-        if text.contains(&delimiter) {
-            let other = scored(delimiter);
-            let ((_, splits), (_, best_splits)) = (other.0, best.0);
-            // Spaces are the last resort for a table with labels.
-            if other.0 > best.0 || (delimiter == b' ' && splits && !best_splits) {
-                best = other;
-            }
-        }
+    // The last wins a tie: `1,5;2,5` has decimal commas, and a tab between spaces is a tab.
+    let present = b" |,;\t".iter().copied().filter(|delimiter| text.contains(delimiter));
+    match present.filter_map(scored).max_by_key(|&(digits, ..)| digits) {
+        Some((_, delimiter, sample)) => (delimiter, sample),
+        // In a single column, a stray comma is then a ragged row and not a decimal mark.
+        None => (b',', Sample::new(text, b',')),
     }
-    (best.1, best.2)
 }
 
 fn digits_in_numbers(row: &Row, delimiter: u8) -> usize {

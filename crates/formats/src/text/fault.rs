@@ -72,6 +72,8 @@ pub(crate) enum Fault {
          both columns, or put \"sep=;\" on a first line for decimal commas"
     )]
     OneOrTwoColumns(u64),
+    #[error("the last row is labelled {0:?}; remove it if it is a total, or else rename it")]
+    Total(String),
 }
 
 /// A cell, as an editor shows it and as the engine counts it.

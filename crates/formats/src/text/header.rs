@@ -18,8 +18,6 @@ pub(super) struct Heading {
     pub line: Option<u64>,
     /// A name for each column.
     pub names: Option<Vec<String>>,
-    /// Whether the first column is the index of pandas or R.
-    pub indexed: bool,
 }
 
 pub(super) fn find(sample: &Sample, columns: &Columns) -> Result<Heading, Fault> {
@@ -29,11 +27,10 @@ pub(super) fn find(sample: &Sample, columns: &Columns) -> Result<Heading, Fault>
     let heading = |at: usize, cells: Vec<&[u8]>| Heading::new(at, &rows[at], cells, columns);
 
     let names_at = |at: usize| !columns.is_comment(&rows[at]) && is_header(&rows[at], columns);
-    if let Some(mut at) = (0..first).rfind(|&at| names_at(at)) {
-        // Of two in a row, the second may be a point that is all stray words.
-        while at > 0 && rows[at - 1].touches(&rows[at]) && names_at(at - 1) {
-            at -= 1;
-        }
+    if let Some(last) = (0..first).rfind(|&at| names_at(at)) {
+        // Of two in one block of lines, the second may be a point that is all stray words.
+        let block = (0..last).rev().take_while(|&at| rows[at].touches(&rows[at + 1]));
+        let at = block.filter(|&at| names_at(at)).last().unwrap_or(last);
         return heading(at, rows[at].cells().collect());
     }
 
@@ -68,9 +65,19 @@ impl Heading {
         let names = cells.into_iter().map(|text| str::from_utf8(text).map(String::from));
         let names: Vec<_> =
             names.collect::<Result<_, _>>().map_err(|_| Fault::Encoding(row.line()))?;
-        // pandas gives an unnamed index this name when it reads a file and writes it again.
-        let indexed = names.len() > 1 && matches!(&*names[0], "" | "Unnamed: 0");
-        Ok(Self { rows_above_data: at + 1, line: Some(row.line()), names: Some(names), indexed })
+        Ok(Self { rows_above_data: at + 1, line: Some(row.line()), names: Some(names) })
+    }
+
+    /// The name of `column`; empty if it has none.
+    pub fn name(&self, column: usize) -> &str {
+        self.names.as_ref().and_then(|names| names.get(column)).map_or("", String::as_str)
+    }
+
+    /// Whether `column` is the index of pandas or R.
+    pub fn is_index(&self, column: usize) -> bool {
+        // pandas gives an index the second name when it reads a file and writes it again.
+        (column == 0 && self.names.is_some() && self.name(0).is_empty())
+            || self.name(column).starts_with("Unnamed: 0")
     }
 }
 
@@ -132,7 +139,7 @@ fn is_short_header(
     sample: &Sample,
     columns: &Columns,
 ) -> Result<bool, Fault> {
-    if row.len() + 1 != columns.width() {
+    if row.len() + 1 != columns.width() || !data.first().is_some_and(|next| row.touches(next)) {
         return Ok(false);
     }
     if data.first().is_some_and(|first| first.is_quoted_in(sample.text))
@@ -152,7 +159,8 @@ fn is_short_header(
     if row.len() == 1 && row.cell(0).contains(&b' ') {
         return Ok(false);
     }
-    if !columns.numeric[0] || counts_rows(data) {
+    // A lone word over a column that counts is as likely a title over times or ranks.
+    if !columns.numeric[0] || (row.len() > 1 && counts_rows(data)) {
         return Ok(true);
     }
     let mut seen = HashSet::new();

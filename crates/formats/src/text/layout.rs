@@ -73,7 +73,9 @@ impl Layout {
         if !columns.numeric.contains(&true) {
             columns = Columns::of(data, width, delimiter);
         }
-        columns.numeric[0] &= !heading.indexed;
+        for (column, numeric) in columns.numeric.iter_mut().enumerate() {
+            *numeric &= !heading.is_index(column);
+        }
         if !columns.numeric.contains(&true) {
             return Err(Fault::NoNumbers);
         }
