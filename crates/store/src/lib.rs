@@ -6,7 +6,17 @@
 mod array;
 mod budget;
 mod rows;
+mod sparse;
 
 pub use array::Array;
 pub use budget::{Bytes, Error, Store};
 pub use rows::Rows;
+pub use sparse::{ROW_ALIGNMENT, RowWriter, Sparse, SparseView};
+
+/// The `tracing` target of the events that [`progress`] sends.
+pub const PROGRESS: &str = "progress";
+
+/// Tells whoever listens what `fraction` of the current `tracing` span's work is done.
+pub fn progress(fraction: f64) {
+    tracing::trace!(target: PROGRESS, fraction);
+}

@@ -1,0 +1,86 @@
+//! The fixed kernel, `W_ij = exp(−r²/ε)` down to a cutoff: one radius search.
+
+use heatwalk_store::{Error, Sparse, Store};
+use rayon::prelude::*;
+
+use crate::LEAF;
+use crate::gaussian::{NEGLIGIBLE, decay};
+use crate::nearest::{Nearest, ranked};
+use crate::tree::Tree;
+use crate::walk::walk;
+use crate::within::{Count, Within};
+
+/// A Gaussian kernel of one bandwidth.
+#[derive(Clone, Copy, Debug)]
+pub struct FixedKernel {
+    epsilon: f64,
+    /// The squared distance at which the weight falls to the cutoff.
+    limit: f64,
+}
+
+impl FixedKernel {
+    /// The kernel of bandwidth `epsilon` that drops weights below `cutoff`.
+    pub fn new(epsilon: f64, cutoff: f64) -> Self {
+        let epsilon = epsilon.clamp(f64::MIN_POSITIVE, f64::MAX);
+        Self { epsilon, limit: -epsilon * cutoff.max(NEGLIGIBLE).ln() }
+    }
+
+    /// The mean number of entries, the diagonal included, in the rows of the points of `sample`.
+    pub fn mean_entries(&self, tree: &Tree, sample: &Tree) -> f64 {
+        let count = |leaf| {
+            let mut count = Count { limit: self.limit, pairs: 0 };
+            walk(tree, sample.leaf(leaf), sample.leaf_len(leaf), &mut count);
+            count.pairs
+        };
+        let pairs: u64 = (0..sample.n_leaves()).into_par_iter().map(count).sum();
+        pairs as f64 / sample.n_points() as f64
+    }
+
+    /// The kernel without its diagonal, which is 1. Room is made for `expected` entries at first.
+    pub fn matrix(&self, store: &Store, tree: &Tree, expected: usize) -> Result<Sparse, Error> {
+        let rate = 1.0 / self.epsilon;
+        Sparse::build(store, tree.n_points(), expected, Within::default, |within, rows, out| {
+            for leaf in rows.step_by(LEAF).map(|row| row / LEAF) {
+                let found = within.search(tree, tree, leaf, [self.limit; LEAF]);
+                pulp::Arch::new().dispatch(
+                    #[inline(always)]
+                    || {
+                        for hits in found {
+                            for (weight, r) in out.add(hits.ids()).iter_mut().zip(hits.distances())
+                            {
+                                *weight = decay(r * rate);
+                            }
+                            out.end_row();
+                        }
+                    },
+                );
+            }
+        })
+    }
+
+    /// The kernel from each of `queries` to the points of `tree`. Weights and the cutoff are
+    /// relative to the nearest point's, so that no query is too far to have a row.
+    pub fn extend(&self, store: &Store, tree: &Tree, queries: &Tree) -> Result<Sparse, Error> {
+        let scratch = || (Nearest::new(1), Within::default(), Vec::new());
+        Sparse::build(
+            store,
+            queries.n_points(),
+            0,
+            scratch,
+            |(nearest, within, ranks), rows, out| {
+                for leaf in rows.step_by(LEAF).map(|row| row / LEAF) {
+                    let mut least = [0.0; LEAF];
+                    for (least, hits) in least.iter_mut().zip(nearest.search(tree, queries, leaf)) {
+                        *least = ranked(hits.distances(), 1, ranks);
+                    }
+                    let found = within.search(tree, queries, leaf, least.map(|r| r + self.limit));
+                    for (hits, least) in found.iter().zip(least) {
+                        hits.iter()
+                            .for_each(|(j, r)| out.push(j, decay((r - least) / self.epsilon)));
+                        out.end_row();
+                    }
+                }
+            },
+        )
+    }
+}

@@ -1,0 +1,220 @@
+//! [`Sparse`]: compressed rows in three [`Array`]s, built in parallel in one pass.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+use crate::{Array, Error, Store};
+
+/// A sparse matrix by rows. Within a row, columns are distinct and in no particular order.
+#[derive(Debug)]
+pub struct Sparse<T: Pod = f32> {
+    offsets: Array<u64>,
+    columns: Array<u32>,
+    values: Array<T>,
+}
+
+/// A borrowed [`Sparse`], cheap to copy into a hot loop.
+#[derive(Clone, Copy)]
+pub struct SparseView<'a, T = f32> {
+    offsets: &'a [u64],
+    columns: &'a [u32],
+    values: &'a [T],
+}
+
+/// Receives a run of consecutive rows for [`Sparse::build`].
+#[derive(Default)]
+pub struct RowWriter<T = f32> {
+    ends: Vec<usize>,
+    columns: Vec<u32>,
+    values: Vec<T>,
+}
+
+impl<T: Copy + Default> RowWriter<T> {
+    /// Adds an entry to the current row.
+    #[inline(always)]
+    pub fn push(&mut self, column: u32, value: T) {
+        self.columns.push(column);
+        self.values.push(value);
+    }
+
+    /// Adds entries to the current row, and returns their values for the caller to set.
+    #[inline(always)]
+    pub fn add(&mut self, columns: &[u32]) -> &mut [T] {
+        let start = self.columns.len();
+        self.columns.extend_from_slice(columns);
+        self.values.resize(self.columns.len(), T::default());
+        &mut self.values[start..]
+    }
+
+    /// Drops the entries of the current row whose value fails `keep`.
+    #[inline(always)]
+    pub fn retain(&mut self, keep: impl Fn(T) -> bool) {
+        let start = self.ends.last().copied().unwrap_or(0);
+        let (columns, values) = (&mut self.columns[start..], &mut self.values[start..]);
+        let mut kept = 0;
+        for k in 0..columns.len() {
+            let value = values[k];
+            (columns[kept], values[kept]) = (columns[k], value);
+            kept += usize::from(keep(value));
+        }
+        self.columns.truncate(start + kept);
+        self.values.truncate(start + kept);
+    }
+
+    /// Closes the current row.
+    #[inline(always)]
+    pub fn end_row(&mut self) {
+        self.ends.push(self.columns.len());
+    }
+}
+
+/// The runs that [`Sparse::build`] asks for start at multiples of this.
+pub const ROW_ALIGNMENT: usize = 32;
+
+/// Entries in one run: few enough that a wave of runs is still in cache when it is copied.
+const RUN_ENTRIES: usize = 1 << 15;
+
+impl<T: Pod + Default + Send + Sync> Sparse<T> {
+    /// Builds `n_rows` rows, of about `expected` entries in all, from runs that `fill` writes.
+    ///
+    /// Each thread lends `fill` some scratch made by `scratch`. The result does not depend on
+    /// the number of threads as long as a row depends on nothing but its index.
+    pub fn build<S>(
+        store: &Store,
+        n_rows: usize,
+        expected: usize,
+        scratch: impl Fn() -> S + Sync,
+        fill: impl Fn(&mut S, Range<usize>, &mut RowWriter<T>) + Sync,
+    ) -> Result<Self, Error> {
+        let mut matrix = Self {
+            offsets: store.with_capacity(n_rows + 1)?,
+            columns: store.with_capacity(expected)?,
+            values: store.with_capacity(expected)?,
+        };
+        matrix.offsets.push(0)?;
+        let runs = 16 * rayon::current_num_threads();
+        let run = (RUN_ENTRIES / (expected / n_rows.max(1)).max(1)).min(n_rows / runs);
+        let run = run.max(1).next_multiple_of(ROW_ALIGNMENT);
+        let mut writers: Vec<RowWriter<T>> = (0..runs).map(|_| RowWriter::default()).collect();
+        for first in (0..n_rows).step_by(runs * run) {
+            let wave = &mut writers[..runs.min((n_rows - first).div_ceil(run))];
+            wave.par_iter_mut().enumerate().for_each_init(&scratch, |scratch, (r, writer)| {
+                let rows = first + r * run..n_rows.min(first + (r + 1) * run);
+                writer.ends.clear();
+                writer.columns.clear();
+                writer.values.clear();
+                fill(scratch, rows.clone(), writer);
+                assert_eq!(writer.ends.len(), rows.len());
+            });
+            matrix.append(wave)?;
+            crate::progress(matrix.n_rows() as f64 / n_rows as f64);
+        }
+        Ok(matrix)
+    }
+
+    fn append(&mut self, wave: &[RowWriter<T>]) -> Result<(), Error> {
+        let mut base = self.columns.len();
+        let total = wave.iter().map(|writer| writer.columns.len()).sum();
+        let (mut columns, mut values) = (self.columns.grow(total)?, self.values.grow(total)?);
+        let mut copies = Vec::with_capacity(wave.len());
+        for writer in wave {
+            let offsets = self.offsets.grow(writer.ends.len())?;
+            offsets.iter_mut().zip(&writer.ends).for_each(|(to, end)| *to = (base + end) as u64);
+            let len = writer.columns.len();
+            base += len;
+            copies.push((writer, take_front(&mut columns, len), take_front(&mut values, len)));
+        }
+        copies.into_par_iter().for_each(|(writer, columns, values)| {
+            columns.copy_from_slice(&writer.columns);
+            values.copy_from_slice(&writer.values);
+        });
+        Ok(())
+    }
+
+    /// The transpose, which has `n_columns` rows. Its columns are in increasing order.
+    pub fn transpose(&self, store: &Store, n_columns: usize) -> Result<Self, Error> {
+        let mut offsets = store.zeros::<u64>(n_columns + 2)?;
+        let mut columns = store.zeros::<u32>(self.n_entries())?;
+        let mut values = store.zeros::<T>(self.n_entries())?;
+        // Counted two places on, `next[c + 1]` is where row c starts, and then where it ends.
+        let (next, to_columns, to_values) = (&mut *offsets, &mut *columns, &mut *values);
+        self.columns.iter().for_each(|&c| next[c as usize + 2] += 1);
+        (1..next.len()).for_each(|c| next[c] += next[c - 1]);
+        let view = self.view();
+        for i in 0..self.n_rows() {
+            for (c, value) in view.entries(i) {
+                let at = next[c + 1] as usize;
+                (to_columns[at], to_values[at]) = (i as u32, value);
+                next[c + 1] += 1;
+            }
+        }
+        offsets.truncate(n_columns + 1);
+        Ok(Self { offsets, columns, values })
+    }
+
+    /// Lets `change(i, columns, values, &mut results[i])` rewrite each row's values, in parallel.
+    pub fn update<R: Send>(
+        &mut self,
+        results: &mut [R],
+        change: impl Fn(usize, &[u32], &mut [T], &mut R) + Sync,
+    ) {
+        const RUN: usize = 1024;
+        assert_eq!(results.len(), self.n_rows());
+        let (offsets, columns, mut values) = (&*self.offsets, &*self.columns, &mut *self.values);
+        let span = |rows: Range<usize>| offsets[rows.start] as usize..offsets[rows.end] as usize;
+        let runs: Vec<_> = (0..)
+            .step_by(RUN)
+            .zip(results.chunks_mut(RUN))
+            .map(|(i, run)| (i, take_front(&mut values, span(i..i + run.len()).len()), run))
+            .collect();
+        runs.into_par_iter().for_each(|(first, mut values, run)| {
+            for (i, result) in (first..).zip(run) {
+                let columns = &columns[span(i..i + 1)];
+                change(i, columns, take_front(&mut values, columns.len()), result);
+            }
+        });
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// The number of stored entries.
+    pub fn n_entries(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// Every stored value.
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    /// Read access to the rows.
+    #[inline(always)]
+    pub fn view(&self) -> SparseView<'_, T> {
+        SparseView { offsets: &self.offsets, columns: &self.columns, values: &self.values }
+    }
+}
+
+impl<'a, T: Copy> SparseView<'a, T> {
+    /// The columns and values of row `i`.
+    #[inline(always)]
+    pub fn row(self, i: usize) -> (&'a [u32], &'a [T]) {
+        let span = self.offsets[i] as usize..self.offsets[i + 1] as usize;
+        (&self.columns[span.clone()], &self.values[span])
+    }
+
+    /// The `(column, value)` pairs of row `i`.
+    #[inline(always)]
+    pub fn entries(self, i: usize) -> impl Iterator<Item = (usize, T)> + Clone + 'a {
+        let (columns, values) = self.row(i);
+        columns.iter().zip(values).map(|(&column, &value)| (column as usize, value))
+    }
+}
+
+fn take_front<'a, T>(slice: &mut &'a mut [T], len: usize) -> &'a mut [T] {
+    slice.split_off_mut(..len).expect("offsets lie within the arrays")
+}
