@@ -1,1 +1,48 @@
 //! Diffusion maps for millions of points.
+//!
+//! A [`DiffusionMap`] holds options, and fitting it to points gives an immutable [`Model`]. No
+//! `n × n` matrix is formed: a sparse kernel comes from an exact neighbour search, and its top
+//! eigenpairs from an iterative solver whose residuals are checked.
+//!
+//! ```
+//! use heatwalk::{DiffusionMap, Shape};
+//!
+//! let points = Shape::Helix.sample(2000, 0).to_array();
+//! let model = DiffusionMap::new().components(2).fit(points.view())?;
+//!
+//! // A closed curve becomes a circle, of radius √2 since Σπψ² = 1.
+//! for point in model.coordinates().to_array().rows() {
+//!     assert!((point.dot(&point).sqrt() - 2f64.sqrt()).abs() < 0.2);
+//! }
+//! # Ok::<(), heatwalk::Error>(())
+//! ```
+//!
+//! Work runs on the current [rayon](https://docs.rs/rayon) thread pool, and gives the same bytes
+//! on any number of threads. Nothing is printed: each stage is a `tracing` span, and what was
+//! done about awkward data is in [`Model::report`].
+
+mod bandwidth;
+mod cloud;
+mod error;
+mod fit;
+mod graph;
+mod groups;
+mod kernel;
+mod model;
+mod modes;
+mod normalise;
+mod options;
+mod report;
+mod shapes;
+mod table;
+
+pub use error::Error;
+pub use graph::Graph;
+pub use heatwalk_linalg::Solver;
+pub use heatwalk_store::{Bytes, PROGRESS, Rows, Store};
+pub use model::Model;
+pub use options::{DiffusionMap, Disconnected, Epsilon, Time};
+pub use report::{Report, Stages};
+pub use shapes::Shape;
+pub use table::Lazy;
+pub use {ndarray, sprs};

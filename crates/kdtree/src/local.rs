@@ -76,27 +76,41 @@ impl LocalKernel {
 
         let (expected, one_sided) = (entries + one_sided.n_entries(), one_sided.view());
         let scale: &[f64] = &scales;
-        let matrix = Sparse::build(store, n, expected, Vec::new, |widths, rows, out| {
-            pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || {
-                    for i in rows {
-                        for (columns, distances) in [lists.row(i), one_sided.row(i)] {
-                            widths.clear();
-                            widths.extend(columns.iter().map(|&j| scale[j as usize]));
-                            for ((w, r), other) in
-                                out.add(columns).iter_mut().zip(distances).zip(&*widths)
-                            {
-                                *w = decay(exponent(*r, scale[i], *other));
+        let matrix = Sparse::build(
+            store,
+            n,
+            expected,
+            Default::default,
+            |(widths, weights): &mut (Vec<_>, Vec<_>), rows, out| {
+                pulp::Arch::new().dispatch(
+                    #[inline(always)]
+                    || {
+                        for i in rows {
+                            for (columns, distances) in [lists.row(i), one_sided.row(i)] {
+                                widths.clear();
+                                widths.extend(columns.iter().map(|&j| scale[j as usize]));
+                                weights.resize(columns.len(), 0.0);
+                                for ((w, r), other) in
+                                    weights.iter_mut().zip(distances).zip(&*widths)
+                                {
+                                    *w = decay(exponent(*r, scale[i], *other));
+                                }
+                                out.add_some(columns, weights, |_, weight| {
+                                    weight >= NEGLIGIBLE as f32
+                                });
                             }
+                            out.end_row();
                         }
-                        out.retain(|weight| weight >= NEGLIGIBLE as f32);
-                        out.end_row();
-                    }
-                },
-            );
-        })?;
+                    },
+                );
+            },
+        )?;
         Ok((Self { m, scales, reaches }, matrix))
+    }
+
+    /// The number of neighbours, m.
+    pub fn neighbors(&self) -> usize {
+        self.m
     }
 
     /// A point whose bandwidth is too small to compute with, if there is one.

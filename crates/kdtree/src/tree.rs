@@ -99,6 +99,11 @@ impl Tree {
         self.len
     }
 
+    /// The number of coordinates of a point.
+    pub fn dim(&self) -> usize {
+        self.dim
+    }
+
     /// The coordinates of point `i`.
     pub fn point(&self, i: usize) -> impl Iterator<Item = f64> {
         self.leaf(i / LEAF).iter().map(move |axis| axis[i % LEAF])

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::fs::File;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicU32;
 
 use bytemuck::Pod;
 use memmap2::{MmapMut, MmapOptions};
@@ -149,4 +150,13 @@ impl<T: Pod> fmt::Debug for Array<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Array<{}; {}>", std::any::type_name::<T>(), self.len)
     }
+}
+
+/// Lets several threads update `values` at once.
+#[allow(unsafe_code)]
+pub fn shared(values: &mut [u32]) -> &[AtomicU32] {
+    const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
+    // SAFETY: the two types have the same size, alignment and valid bits, and the exclusive
+    // borrow rules out any other access for as long as the result lives.
+    unsafe { &*(std::ptr::from_mut(values) as *const [AtomicU32]) }
 }

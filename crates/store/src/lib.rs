@@ -8,7 +8,7 @@ mod budget;
 mod rows;
 mod sparse;
 
-pub use array::Array;
+pub use array::{Array, shared};
 pub use budget::{Bytes, Error, Store};
 pub use rows::Rows;
 pub use sparse::{ROW_ALIGNMENT, RowWriter, Sparse, SparseView};

@@ -48,16 +48,16 @@ impl<T: Copy + Default> RowWriter<T> {
         &mut self.values[start..]
     }
 
-    /// Drops the entries of the current row whose value fails `keep`.
+    /// Adds those of the entries that `keep` accepts, without a branch on its answer.
     #[inline(always)]
-    pub fn retain(&mut self, keep: impl Fn(T) -> bool) {
-        let start = self.ends.last().copied().unwrap_or(0);
-        let (columns, values) = (&mut self.columns[start..], &mut self.values[start..]);
+    pub fn add_some(&mut self, columns: &[u32], values: &[T], keep: impl Fn(u32, T) -> bool) {
+        let start = self.columns.len();
+        self.add(columns);
+        let (to_columns, to_values) = (&mut self.columns[start..], &mut self.values[start..]);
         let mut kept = 0;
-        for k in 0..columns.len() {
-            let value = values[k];
-            (columns[kept], values[kept]) = (columns[k], value);
-            kept += usize::from(keep(value));
+        for (&column, &value) in columns.iter().zip(values) {
+            (to_columns[kept], to_values[kept]) = (column, value);
+            kept += usize::from(keep(column, value));
         }
         self.columns.truncate(start + kept);
         self.values.truncate(start + kept);

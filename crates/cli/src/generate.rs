@@ -1,0 +1,41 @@
+//! `heatwalk generate`: random points on a known shape, streamed to a file.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use heatwalk::{Rows, Shape};
+use heatwalk_formats::Staged;
+
+use crate::arguments::one_of;
+use crate::output::{TableOutput, numbered};
+
+#[derive(Args)]
+pub struct Generate {
+    /// The shape; tree has 50 dimensions and the others 3
+    #[arg(value_parser = one_of(&Shape::ALL, Shape::name))]
+    shape: Shape,
+
+    /// The number of points
+    #[arg(short, value_parser = clap::value_parser!(u32).range(1..))]
+    n: u32,
+
+    /// Where the points go: .npy, .csv or .tsv [default: CSV on standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+
+    /// The same seed gives the same points
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+impl Generate {
+    pub fn run(&self) -> anyhow::Result<()> {
+        let output = TableOutput::create(self.output.as_deref(), &[])?;
+        let points = self.shape.sample(self.n as usize, self.seed);
+        output
+            .write(&points, &numbered("x", points.shape().1), &[])?
+            .map(Staged::commit)
+            .transpose()?;
+        Ok(())
+    }
+}

@@ -1,1 +1,0 @@
-//! The heatwalk command: diffusion maps for millions of points.

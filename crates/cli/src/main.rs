@@ -1,0 +1,54 @@
+//! The `heatwalk` command: translates arguments, calls the library once, and presents the result.
+
+mod arguments;
+mod embed;
+mod generate;
+mod output;
+mod summary;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use arguments::{Arguments, Command};
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    terminal::listen(arguments.verbose, arguments.quiet);
+    match run(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::say(&format!("error: {error}"));
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(arguments: &Arguments) -> anyhow::Result<()> {
+    let threads = arguments.threads.map_or(0, usize::from);
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
+        match &arguments.command {
+            Command::Embed(embed) => embed.run(arguments.quiet),
+            Command::Generate(generate) => generate.run(),
+        }
+    })
+}
+
+/// A fault in the command line itself.
+#[derive(Debug)]
+struct Usage(String);
+
+impl Usage {
+    fn new(cause: impl ToString) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}

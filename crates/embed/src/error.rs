@@ -1,0 +1,114 @@
+//! Why a fit can fail, each with the way out.
+
+use heatwalk_store::Bytes;
+
+/// Why there is no model. Rows and columns are counted from 0.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("{name} must be {expected}, not {value}")]
+    InvalidOption { name: &'static str, value: String, expected: &'static str },
+
+    #[error(
+        "neighbors belongs to the local kernel and epsilon to the fixed one; give only one of them"
+    )]
+    TwoKernels,
+
+    #[error(
+        "the input is empty ({rows} rows, {columns} columns); give at least two points, one a row"
+    )]
+    Empty { rows: usize, columns: usize },
+
+    #[error("the input has {rows} rows, and the limit is {limit}; embed a sample of them")]
+    TooManyRows { rows: usize, limit: usize },
+
+    #[error(
+        "row {row}, column {column} (counted from 0) is {value}; remove that row or fill in the value"
+    )]
+    NotFinite { row: usize, column: usize, value: f64 },
+
+    #[error("the input has only one point; give at least two, one a row")]
+    OnePoint,
+
+    #[error("all {rows} rows are the same point; give at least two distinct points")]
+    IdenticalPoints { rows: usize },
+
+    #[error(
+        "row {row} (counted from 0) is closer to its neighbours than 1e-270 of the largest value in the data; \
+         remove the rows that hold placeholder values"
+    )]
+    RangeTooWide { row: usize },
+
+    #[error(
+        "the weights are {rows} × {columns}; give one column with a weight for each of the {points} points"
+    )]
+    WeightsShape { rows: usize, columns: usize, points: usize },
+
+    #[error(
+        "the weight of row {row} (counted from 0) is {value}; weights must be finite and not negative"
+    )]
+    InvalidWeight { row: usize, value: f64 },
+
+    #[error(
+        "the weight of row {row} (counted from 0) is {value:e}, under {least:e} of the largest; \
+         set such weights to 0, and their rows are placed by extension"
+    )]
+    TinyWeight { row: usize, value: f64, least: f64 },
+
+    #[error("fewer than two distinct points have a positive weight; give more of them one")]
+    TooFewWeighted,
+
+    #[error("asked for {wanted} coordinates, but {distinct} distinct points give at most {}", distinct - 1)]
+    TooManyComponents { wanted: usize, distinct: usize },
+
+    #[error("asked for {wanted} neighbors, but {distinct} distinct points give at most {}", distinct - 1)]
+    TooManyNeighbors { wanted: usize, distinct: usize },
+
+    #[error(
+        "epsilon {epsilon:e} is too small: {:.0}% of the data is cut off in small groups; \
+         epsilon {works:e} works, or leave epsilon out to use the local kernel",
+        100.0 * fraction
+    )]
+    EpsilonTooSmall { epsilon: f64, fraction: f64, works: f64 },
+
+    #[error(
+        "epsilon {epsilon:e} is too large: every weight is above 0.999, so all points look alike; \
+         try epsilon {suggested:e}, or leave epsilon out to use the local kernel"
+    )]
+    EpsilonTooLarge { epsilon: f64, suggested: f64 },
+
+    #[error(
+        "epsilon {epsilon:e} is too large: about {entries:.0} entries a row need {needed}, and {available} is available; \
+         try epsilon {suggested:e}, or leave epsilon out to use the local kernel"
+    )]
+    KernelTooLarge { epsilon: f64, entries: f64, needed: Bytes, available: Bytes, suggested: f64 },
+
+    #[error(
+        "no single epsilon suits this data: one that reaches its sparse parts gives about {entries:.0} entries a row; \
+         leave epsilon out to use the local kernel"
+    )]
+    NoSingleEpsilon { entries: f64 },
+
+    #[error(
+        "{:.0}% of the data lies in separate clumps of at most {size} points, as near-copies of rows do; \
+         raise neighbors to {} or more, or merge the near-copies",
+        100.0 * fraction,
+        4 * size
+    )]
+    Clumps { fraction: f64, size: usize },
+
+    #[error(
+        "the graph has {components} components (no path joins rows {} and {}); \
+         raise epsilon or neighbors, or set disconnected to join or keep",
+        rows[0],
+        rows[1]
+    )]
+    Disconnected { components: usize, rows: [u32; 2] },
+
+    #[error(transparent)]
+    Solver(#[from] heatwalk_linalg::Error),
+
+    #[error(transparent)]
+    Store(#[from] heatwalk_store::Error),
+}

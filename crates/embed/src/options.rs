@@ -1,0 +1,230 @@
+//! [`DiffusionMap`]: the options of a fit, and their check.
+
+use std::str::FromStr;
+
+use crate::{Error, Solver};
+
+/// The bandwidth `ε` of the fixed kernel `exp(−r²/ε)`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Epsilon {
+    /// Chosen from the spacing of a sample of the points.
+    Auto,
+    /// In the data's units, squared.
+    Value(f64),
+}
+
+/// How eigenvalues weigh the coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Time {
+    /// `λᵗ`, for any `t ≥ 0`. A fractional `t` uses `|λ|`.
+    Steps(f64),
+    /// `λ/(1 − λ)`, the sum over all times.
+    Multiscale,
+}
+
+/// What to do when the graph falls apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Disconnected {
+    /// Place strays by extension, and tie each small island to its nearest outside point.
+    #[default]
+    Join,
+    /// Solve the operator exactly as defined.
+    Keep,
+    /// Refuse a graph of several components.
+    Error,
+}
+
+/// The options of a diffusion map. The defaults suit most data.
+#[derive(Clone, Debug)]
+pub struct DiffusionMap {
+    pub(crate) components: Option<usize>,
+    pub(crate) epsilon: Option<Epsilon>,
+    pub(crate) cutoff: f64,
+    pub(crate) neighbors: Option<usize>,
+    pub(crate) alpha: f64,
+    pub(crate) time: Time,
+    pub(crate) disconnected: Disconnected,
+    pub(crate) solver: Solver,
+    pub(crate) tolerance: f64,
+    pub(crate) max_iterations: usize,
+    pub(crate) seed: u64,
+}
+
+impl Default for DiffusionMap {
+    fn default() -> Self {
+        Self {
+            components: None,
+            epsilon: None,
+            cutoff: 1e-4,
+            neighbors: None,
+            alpha: 1.0,
+            time: Time::Steps(1.0),
+            disconnected: Disconnected::Join,
+            solver: Solver::Auto,
+            tolerance: 1e-4,
+            max_iterations: 1000,
+            seed: 0,
+        }
+    }
+}
+
+impl DiffusionMap {
+    /// The default options: 10 coordinates from the local kernel, with `α = 1` and `t = 1`.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The number of coordinates. The default is 10, or all that a tiny input has.
+    pub fn components(self, components: usize) -> Self {
+        Self { components: Some(components), ..self }
+    }
+
+    /// Uses the fixed kernel `exp(−r²/ε)` in place of the local one. Raising `ε` smooths over
+    /// more noise and detail, and costs more entries.
+    pub fn epsilon(self, epsilon: impl Into<Epsilon>) -> Self {
+        Self { epsilon: Some(epsilon.into()), ..self }
+    }
+
+    /// The weight below which the fixed kernel drops an entry: 1e-4 by default, 0 to keep all.
+    /// Raising it saves time and memory, and departs further from the Gaussian.
+    pub fn cutoff(self, cutoff: f64) -> Self {
+        Self { cutoff, ..self }
+    }
+
+    /// The neighbours `m` of the local kernel. Raising it smooths over more noise and detail.
+    /// The default is `max(15, ⌈log₂n⌉ + 3)`, but at most `max(5, ⌊n/5⌋)`.
+    pub fn neighbors(self, neighbors: usize) -> Self {
+        Self { neighbors: Some(neighbors), ..self }
+    }
+
+    /// The density normalisation `α`, 1 by default. Raising it from 0 to 1 removes the effect of
+    /// the sampling density. Only under the fixed kernel do 0, ½ and 1 give the graph Laplacian,
+    /// the Fokker–Planck operator and the Laplace–Beltrami operator.
+    pub fn alpha(self, alpha: f64) -> Self {
+        Self { alpha, ..self }
+    }
+
+    /// The diffusion time, 1 by default. Raising it shrinks the later coordinates.
+    pub fn time(self, time: impl Into<Time>) -> Self {
+        Self { time: time.into(), ..self }
+    }
+
+    /// What to do when the graph falls apart.
+    pub fn disconnected(self, disconnected: Disconnected) -> Self {
+        Self { disconnected, ..self }
+    }
+
+    /// The eigensolver.
+    pub fn solver(self, solver: Solver) -> Self {
+        Self { solver, ..self }
+    }
+
+    /// Each residual will be at most `max(tolerance·(1 − λ), 1e-13)`; 1e-4 by default. Raising it
+    /// saves iterations, and mixes eigenvectors whose eigenvalues are close.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// The iterations after which the solver gives up with an error; 1000 by default.
+    pub fn max_iterations(self, max_iterations: usize) -> Self {
+        Self { max_iterations, ..self }
+    }
+
+    /// Seeds the solver's random starting vectors; 0 by default.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Finds the faults that need no data to see. Fitting does this first.
+    pub fn check(&self) -> Result<(), Error> {
+        let require = |holds: bool, name, value: f64, expected| {
+            holds.then_some(()).ok_or_else(|| invalid(name, &value.to_string(), expected))
+        };
+        let counts = [
+            ("components", self.components),
+            ("neighbors", self.neighbors),
+            ("max-iterations", Some(self.max_iterations)),
+        ];
+        for (name, count) in counts {
+            require(count != Some(0), name, 0.0, "at least 1")?;
+        }
+        if let Some(Epsilon::Value(epsilon)) = self.epsilon {
+            require(epsilon > 0.0 && epsilon.is_finite(), "epsilon", epsilon, EPSILON)?;
+        }
+        if let Time::Steps(time) = self.time {
+            require(time >= 0.0 && time.is_finite(), "time", time, TIME)?;
+        }
+        require(
+            (0.0..1.0).contains(&self.cutoff),
+            "cutoff",
+            self.cutoff,
+            "at least 0 and under 1",
+        )?;
+        require((0.0..=2.0).contains(&self.alpha), "alpha", self.alpha, "from 0 to 2")?;
+        require(
+            (0.0..=0.1).contains(&self.tolerance),
+            "tolerance",
+            self.tolerance,
+            "from 0 to 0.1",
+        )?;
+        if self.epsilon.is_some() && self.neighbors.is_some() {
+            return Err(Error::TwoKernels);
+        }
+        Ok(self.solver.check()?)
+    }
+}
+
+const EPSILON: &str = "a positive number or auto";
+const TIME: &str = "a number from 0 up or multiscale";
+
+fn invalid(name: &'static str, value: &str, expected: &'static str) -> Error {
+    Error::InvalidOption { name, value: value.to_owned(), expected }
+}
+
+impl From<f64> for Epsilon {
+    fn from(value: f64) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl From<f64> for Time {
+    fn from(steps: f64) -> Self {
+        Self::Steps(steps)
+    }
+}
+
+impl FromStr for Epsilon {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            _ => text.parse().map(Self::Value).map_err(|_| invalid("epsilon", text, EPSILON)),
+        }
+    }
+}
+
+impl FromStr for Time {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "multiscale" => Ok(Self::Multiscale),
+            _ => text.parse().map(Self::Steps).map_err(|_| invalid("time", text, TIME)),
+        }
+    }
+}
+
+impl Disconnected {
+    /// Every policy.
+    pub const ALL: [Self; 3] = [Self::Join, Self::Keep, Self::Error];
+
+    /// The name used on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Join => "join",
+            Self::Keep => "keep",
+            Self::Error => "error",
+        }
+    }
+}

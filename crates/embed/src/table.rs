@@ -1,0 +1,62 @@
+//! Tables in and out: ndarray views as [`Rows`], and results that are computed as they are read.
+
+use heatwalk_store::Rows;
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
+
+pub(crate) struct View<'a, T>(pub ArrayView2<'a, T>);
+
+impl<T: Copy + Into<f64> + Sync> Rows for View<'_, T> {
+    fn shape(&self) -> (usize, usize) {
+        self.0.dim()
+    }
+
+    fn read(&self, first: usize, out: &mut [f64]) {
+        for (row, out) in (first..).zip(out.chunks_exact_mut(self.0.ncols())) {
+            out.iter_mut().zip(self.0.row(row)).for_each(|(out, &x)| *out = x.into());
+        }
+    }
+}
+
+type Fill<'a> = Box<dyn Fn(usize, &mut [f64]) + Send + Sync + 'a>;
+
+/// A table whose rows are computed on demand, so that it can be written out without being held.
+pub struct Lazy<'a> {
+    shape: (usize, usize),
+    fill: Fill<'a>,
+}
+
+impl<'a> Lazy<'a> {
+    pub(crate) fn new(
+        shape: (usize, usize),
+        fill: impl Fn(usize, &mut [f64]) + Send + Sync + 'a,
+    ) -> Self {
+        Self { shape, fill: Box::new(fill) }
+    }
+
+    /// The whole table.
+    pub fn to_array(&self) -> Array2<f64> {
+        let mut array = Array2::zeros(self.shape);
+        read_all(self, array.as_slice_mut().expect("a new array is contiguous"));
+        array
+    }
+}
+
+impl Rows for Lazy<'_> {
+    fn shape(&self) -> (usize, usize) {
+        self.shape
+    }
+
+    fn read(&self, first: usize, out: &mut [f64]) {
+        (first..)
+            .zip(out.chunks_exact_mut(self.shape.1))
+            .for_each(|(row, out)| (self.fill)(row, out));
+    }
+}
+
+/// Reads all of `rows`, which has columns, in parallel.
+pub(crate) fn read_all(rows: &dyn Rows, out: &mut [f64]) {
+    let columns = rows.shape().1;
+    let run = (1usize << 14).div_ceil(columns);
+    out.par_chunks_mut(run * columns).enumerate().for_each(|(r, out)| rows.read(r * run, out));
+}

@@ -1,0 +1,97 @@
+//! Connected components by a lock-free union–find, in one parallel pass over the edges.
+//!
+//! A root always links to a smaller one, so each component ends at its first node whatever the
+//! threads do.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use heatwalk_store::{Array, Error, Sparse, Store};
+use rayon::prelude::*;
+
+/// A partition of nodes, numbered in the order of each part's first node.
+#[derive(Debug)]
+pub struct Components {
+    /// Each node's part.
+    pub labels: Array<u32>,
+    /// The number of parts.
+    pub count: usize,
+}
+
+impl Components {
+    /// The components of the symmetric `edges`, using those of `least` weight or more.
+    pub fn of(store: &Store, edges: &Sparse, least: f32) -> Result<Self, Error> {
+        let mut labels = store.tabulate(edges.n_rows(), |i| i as u32)?;
+        let (parents, view) = (heatwalk_store::shared(&mut labels), edges.view());
+        (0..edges.n_rows()).into_par_iter().with_min_len(4096).for_each(|i| {
+            let mut own = root(parents, i as u32);
+            for (j, weight) in view.entries(i) {
+                // Nearly every edge fails this test, so it is one well-predicted branch.
+                if (j < i) & (weight >= least) & (parents[j].load(Relaxed) != own) {
+                    own = unite(parents, own, j as u32);
+                }
+            }
+        });
+        Ok(Self::from_parents(labels))
+    }
+
+    /// The parts that result when `pairs` of these parts are joined.
+    pub fn joined(
+        &self,
+        store: &Store,
+        pairs: impl Iterator<Item = (u32, u32)>,
+    ) -> Result<Self, Error> {
+        let mut parents = store.tabulate(self.count, |part| part as u32)?;
+        for (a, b) in pairs {
+            unite(heatwalk_store::shared(&mut parents), a, b);
+        }
+        let parts = Self::from_parents(parents);
+        let labels =
+            store.tabulate(self.labels.len(), |i| parts.labels[self.labels[i] as usize])?;
+        Ok(Self { labels, count: parts.count })
+    }
+
+    /// The sum of `value(node)` over each part.
+    pub fn sums(&self, store: &Store, value: impl Fn(usize) -> f64) -> Result<Array<f64>, Error> {
+        let mut sums = store.zeros(self.count)?;
+        let totals = &mut *sums;
+        self.labels.iter().enumerate().for_each(|(i, &part)| totals[part as usize] += value(i));
+        Ok(sums)
+    }
+
+    fn from_parents(mut labels: Array<u32>) -> Self {
+        let (parents, mut count) = (&mut *labels, 0);
+        for i in 0..parents.len() {
+            let parent = parents[i] as usize;
+            parents[i] = if parent == i { count as u32 } else { parents[parent] };
+            count += usize::from(parent == i);
+        }
+        Self { labels, count }
+    }
+}
+
+fn root(parents: &[AtomicU32], node: u32) -> u32 {
+    let mut at = node;
+    loop {
+        let parent = parents[at as usize].load(Relaxed);
+        let above = parents[parent as usize].load(Relaxed);
+        if above == parent {
+            if at != node {
+                parents[node as usize].store(parent, Relaxed);
+            }
+            return parent;
+        }
+        parents[at as usize].store(above, Relaxed);
+        at = parent;
+    }
+}
+
+/// Joins two nodes' sets, and returns the root of the union.
+fn unite(parents: &[AtomicU32], mut a: u32, mut b: u32) -> u32 {
+    loop {
+        (a, b) = (root(parents, a), root(parents, b));
+        let (low, high) = (a.min(b), a.max(b));
+        if a == b || parents[high as usize].compare_exchange(high, low, Relaxed, Relaxed).is_ok() {
+            return low;
+        }
+    }
+}

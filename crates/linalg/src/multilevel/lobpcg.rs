@@ -1,0 +1,173 @@
+//! LOBPCG in correction form: the passes over the long vectors.
+//!
+//! Each step takes the best vectors in the span of `X`, the last step `P`, and the preconditioned
+//! residuals `W`. Only `X` and its product need `f64`. The residuals `R`, `P` and `W` are
+//! corrections, for which `f32` is accurate relative to their own size. No product is stored:
+//! each goes into the small matrices while its tile is in cache, so every residual is a true one.
+
+use std::array::from_fn;
+
+use faer::{Accum, Mat, MatRef};
+use heatwalk_store::Store;
+use rayon::prelude::*;
+
+use super::cycle::Cycle;
+use super::hierarchy::Hierarchy;
+use super::ritz::{OfDirections, OfSteps, OfVectors, Update, rayleigh_ritz};
+use super::tune;
+use crate::block::{Block, Gram, TILE, map_rows, tiles, total, transform};
+use crate::convergence::FLOOR;
+use crate::product::{STRIP, sweep};
+use crate::{Error, Laplacian};
+
+/// The preconditioner's shift, as a fraction of the highest value in the block.
+const SHIFT: f64 = 0.02;
+
+pub(super) struct Lobpcg<'a> {
+    laplacian: &'a Laplacian,
+    cycle: Cycle<'a>,
+    pub values: Vec<f64>,
+    pub x: Block,
+    r: Block<f32>,
+    w: Block<f32>,
+    p: Block<f32>,
+    of_vectors: Option<OfVectors>,
+    of_steps: OfSteps,
+}
+
+impl<'a> Lobpcg<'a> {
+    /// Starts on one level from independent vectors `x`, and a guess at their `values`.
+    pub fn new(
+        store: &Store,
+        hierarchy: &'a Hierarchy<'a>,
+        depth: usize,
+        x: Block,
+        values: Vec<f64>,
+    ) -> Result<Self, Error> {
+        let (laplacian, block) =
+            (hierarchy.laplacian(depth), || Block::zeros(store, x.n_rows(), x.width));
+        Ok(Self {
+            laplacian,
+            cycle: Cycle::new(store, hierarchy, depth, x.width)?,
+            values,
+            r: block()?,
+            w: block()?,
+            p: block()?,
+            of_vectors: None,
+            of_steps: OfSteps::none(x.width, laplacian.components.count),
+            x,
+        })
+    }
+
+    /// Computes `R = LX − DX·diag(values)`, and returns the residual of each vector.
+    pub fn measure(&mut self) -> Vec<f64> {
+        let _span = tracing::trace_span!("measure").entered();
+        let (laplacian, x, width) = (self.laplacian, &self.x, self.x.width);
+        let [squares, xdx, xr, sums] = total(self.r.tasks_mut().map(|(rows, part)| {
+            let (mut xdx, mut xr) = (Gram::new(width), Gram::new(width));
+            let (mut squares, mut sums) =
+                (Mat::zeros(width, 1), Mat::zeros(width, laplacian.components.count));
+            let (mut weighted, mut narrow) = (Vec::new(), Vec::new());
+            for (rows, r) in tiles(rows).zip(part.chunks_mut(TILE * width)) {
+                let strips = r.as_chunks_mut::<STRIP>().0;
+                laplacian.residual_tile(
+                    x,
+                    &self.values,
+                    rows.clone(),
+                    &mut squares,
+                    #[inline(always)]
+                    |at, r| strips[at] = from_fn(|l| r[l] as f32),
+                );
+                let (x, mass) = (x.rows(&rows), &laplacian.mass[rows.clone()]);
+                map_rows(&mut weighted, x, mass, |x, mass| x * mass);
+                map_rows(&mut narrow, x, mass, |x, _| x as f32);
+                xdx.add(x, &weighted);
+                xr.add(&narrow, r);
+                laplacian.sum_by_component(&mut sums, rows, &weighted);
+            }
+            [squares, xdx.finish(), xr.finish(), sums]
+        }));
+        let residuals = (0..width).map(|j| (squares[(j, 0)] / xdx[(j, j)]).sqrt()).collect();
+        self.of_vectors = Some(OfVectors { xdx, xr, sums });
+        residuals
+    }
+
+    /// Improves `X` from the residuals that were last measured.
+    pub fn step(&mut self) -> Result<(), Error> {
+        let scale = self.values.iter().fold(FLOOR, |most, &value| most.max(value));
+        let span = tracing::trace_span!("cycle").entered();
+        self.cycle.apply(tune("SHIFT", SHIFT) * scale, &self.r, &mut self.w);
+        drop(span);
+        let span = tracing::trace_span!("directions").entered();
+        let of_directions = self.project_directions();
+        drop(span);
+        let _span = tracing::trace_span!("update").entered();
+        let of_vectors = self.of_vectors.take().expect("residuals are measured before each step");
+        let update = rayleigh_ritz(
+            self.laplacian,
+            &self.values,
+            scale,
+            &of_vectors,
+            &self.of_steps,
+            &of_directions,
+        )?;
+        self.apply(&update);
+        (self.values, self.of_steps) = (update.values, update.of_steps);
+        Ok(())
+    }
+
+    fn project_directions(&self) -> OfDirections {
+        let (laplacian, width) = (self.laplacian, self.x.width);
+        let strips = width / STRIP;
+        let [xdw, pdw, wdw, rw, plw, wlw, sums] = total(self.w.tasks().map(|rows| {
+            let mut grams: [_; 6] = from_fn(|_| Gram::new(width));
+            let mut sums = Mat::zeros(width, laplacian.components.count);
+            let (mut x, mut dw, mut lw) = (Vec::new(), Vec::new(), Vec::new());
+            for rows in tiles(rows) {
+                lw.resize(rows.len() * strips, [0.0; STRIP]);
+                let (first, out) = (rows.start, &mut lw[..]);
+                sweep(
+                    laplacian.edges.view(),
+                    rows.clone(),
+                    self.w.strips(),
+                    strips,
+                    #[inline(always)]
+                    |i, s, lw| out[(i - first) * strips + s] = lw,
+                );
+                let (lw, mass) = (lw.as_flattened(), &laplacian.mass[rows.clone()]);
+                let [r, p, w] = [&self.r, &self.p, &self.w].map(|block| block.rows(&rows));
+                map_rows(&mut x, self.x.rows(&rows), mass, |x, _| x as f32);
+                map_rows(&mut dw, w, mass, |w, mass| w * mass as f32);
+                let pairs: [(&[f32], &[f32]); 6] =
+                    [(&x, &dw), (p, &dw), (w, &dw), (r, w), (p, lw), (w, lw)];
+                grams.iter_mut().zip(pairs).for_each(|(gram, (a, b))| gram.add(a, b));
+                laplacian.sum_by_component(&mut sums, rows, &dw);
+            }
+            let [xdw, pdw, wdw, rw, plw, wlw] = grams.map(Gram::finish);
+            [xdw, pdw, wdw, rw, plw, wlw, sums]
+        }));
+        OfDirections { xdw, pdw, wdw, rw, plw, wlw, sums }
+    }
+
+    /// `P ← P·C_p + W·C_w`, and then `X ← X·C_x + P`, less its null part.
+    fn apply(&mut self, update: &Update) {
+        let (laplacian, w, width) = (self.laplacian, &self.w, self.x.width);
+        let part = |block: usize| update.coefficients.subrows(block * width, width).transpose();
+        let narrow = |c: MatRef<'_, f64>| Mat::from_fn(width, width, |i, j| c[(i, j)] as f32);
+        let (cx, cp, cw) = (part(0).to_owned(), narrow(part(1)), narrow(part(2)));
+        self.x.tasks_mut().zip(self.p.tasks_mut()).for_each(|((rows, x), (_, p))| {
+            let (mut old, mut new) = (Vec::new(), Vec::new());
+            for ((rows, x), p) in
+                tiles(rows).zip(x.chunks_mut(TILE * width)).zip(p.chunks_mut(TILE * width))
+            {
+                p.clone_into(&mut old);
+                transform(p, Accum::Replace, &old, &cp);
+                transform(p, Accum::Add, w.rows(&rows), &cw);
+                map_rows(&mut new, p, &laplacian.mass[rows.clone()], |p, _| f64::from(p));
+                transform(&mut new, Accum::Add, x, &cx);
+                laplacian.subtract_means(&update.means, rows, &mut new);
+                x.copy_from_slice(&new);
+            }
+        });
+    }
+}
