@@ -58,7 +58,6 @@ impl DiffusionMap {
 
         let nodes = matrix.n_rows();
         let k = self.columns(nodes)?;
-        report.n_entries = matrix.n_entries() + nodes;
         if let (Some(Epsilon::Value(epsilon)), true) = (self.epsilon, is_flat(&matrix)) {
             return Err(Error::EpsilonTooLarge {
                 epsilon,
@@ -67,9 +66,10 @@ impl DiffusionMap {
         }
         let weights = store.tabulate(nodes, |i| cloud.weights[points[i] as usize])?;
         let first_row = store.tabulate(nodes, |i| cloud.first_row[points[i] as usize])?;
-        let (laplacian, factors) = stages
+        let (laplacian, factors, entries) = stages
             .time("normalise", || normalise(store, matrix, components, &weights, self.alpha))?;
 
+        report.n_entries = entries;
         let ranking = rank_components(&laplacian, &weights, &first_row);
         if ranking.len() > 1 {
             let part = |point: usize| laplacian.labels().get(places[point] as usize).copied();

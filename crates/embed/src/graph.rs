@@ -26,7 +26,7 @@ impl Model {
         let mut state_of = vec![0; nodes.len()];
         (0..).zip(&nodes).for_each(|(state, &node)| state_of[node] = state);
 
-        let entries = edges.n_entries() + nodes.len();
+        let entries = self.report.n_entries;
         let (mut offsets, mut columns, mut values) =
             (vec![0], Vec::with_capacity(entries), Vec::with_capacity(entries));
         let mut row = Vec::new();
@@ -34,7 +34,8 @@ impl Model {
             row.extend(
                 edges
                     .view()
-                    .entries(i)
+                    .lane(i)
+                    .filter(|entry| entry.1 > 0.0)
                     .map(|(j, weight)| (state_of[j], f64::from(weight) / mass[i])),
             );
             row.push((state_of[i], (1.0 - row.iter().map(|entry| entry.1).sum::<f64>()).max(0.0)));

@@ -5,7 +5,7 @@
 
 use heatwalk_kdtree::Link;
 use heatwalk_linalg::Components;
-use heatwalk_store::{Array, Sparse, Store};
+use heatwalk_store::{Array, Packed, Store};
 
 use crate::bandwidth::round_up;
 use crate::cloud::Cloud;
@@ -32,7 +32,7 @@ pub(crate) fn binding_range(cutoff: f64) -> f64 {
 /// The graph that is solved.
 pub(crate) struct Core {
     /// The kernel between its nodes, without the diagonal.
-    pub matrix: Sparse,
+    pub matrix: Packed,
     /// Its components, where they are known already.
     pub components: Option<Components>,
     /// The point at each node, and then the strays.
@@ -85,7 +85,7 @@ pub(crate) fn treat(
     store: &Store,
     cloud: &mut Cloud,
     kernel: &Kernel,
-    matrix: Sparse,
+    matrix: Packed,
     options: &DiffusionMap,
     report: &mut Report,
 ) -> Result<Core, Error> {
@@ -185,31 +185,35 @@ fn tie_islands(
 /// The kernel between `points`, with weight 1/e on the `ties`.
 fn rebuild(
     store: &Store,
-    matrix: &Sparse,
+    matrix: &Packed,
     points: &[u32],
     places: &[u32],
     ties: &[(u32, u32)],
-) -> Result<Sparse, Error> {
+) -> Result<Packed, Error> {
     let (view, nodes) = (matrix.view(), points.len());
-    Ok(Sparse::build(
+    Ok(Packed::build(
         store,
         nodes,
-        matrix.n_entries() + ties.len(),
-        Vec::new,
-        |renumbered, rows, out| {
+        2 * (matrix.packs().n_entries() * 9 / 8 + ties.len()),
+        Default::default,
+        |scratch, rows, out| {
             for &point in &points[rows] {
                 let ties = &ties[ties.partition_point(|tie| tie.0 < point)..];
                 let tied = || {
                     ties.iter().take_while(|tie| tie.0 == point).map(|tie| places[tie.1 as usize])
                 };
-                let (columns, weights) = view.row(point as usize);
+                let (renumbered, weights): &mut (Vec<u32>, Vec<f32>) = scratch;
                 renumbered.clear();
-                renumbered.extend(columns.iter().map(|&j| places[j as usize]));
+                renumbered.extend(view.lane(point as usize).map(|(j, _)| places[j]));
+                weights.clear();
+                weights.extend(view.lane(point as usize).map(|(_, weight)| weight));
                 for node in tied() {
                     renumbered.iter_mut().filter(|j| **j == node).for_each(|j| *j = u32::MAX);
                     out.push(node, (-1.0f32).exp());
                 }
-                out.add_some(renumbered, weights, |j, _| (j as usize) < nodes);
+                out.add_some(renumbered, weights, |j, weight| {
+                    ((j as usize) < nodes) & (weight > 0.0)
+                });
                 out.end_row();
             }
         },

@@ -1,7 +1,7 @@
 //! Choosing a kernel and building its matrix, unless that is hopeless.
 
 use heatwalk_kdtree::{FixedKernel, LocalKernel, Tree};
-use heatwalk_store::{Bytes, Sparse, Store};
+use heatwalk_store::{Bytes, Packed, Sparse, Store};
 
 use crate::bandwidth::{Spacing, default_neighbors, round_up, sample};
 use crate::cloud::Cloud;
@@ -25,7 +25,7 @@ impl Kernel {
         cloud: &Cloud,
         options: &DiffusionMap,
         report: &mut Report,
-    ) -> Result<(Self, Sparse), Error> {
+    ) -> Result<(Self, Packed), Error> {
         let n = cloud.tree.n_points();
         if let Some(epsilon) = options.epsilon {
             return fixed(store, cloud, epsilon, options.cutoff, report);
@@ -65,7 +65,7 @@ fn fixed(
     choice: Epsilon,
     cutoff: f64,
     report: &mut Report,
-) -> Result<(Kernel, Sparse), Error> {
+) -> Result<(Kernel, Packed), Error> {
     let (tree, n) = (&cloud.tree, cloud.tree.n_points());
     let (epsilon, in_tree_units, unevenness) = match choice {
         Epsilon::Value(epsilon) => (epsilon, cloud.to_tree_units(epsilon), 1.0),
@@ -108,7 +108,7 @@ pub(crate) fn suggest(store: &Store, cloud: &Cloud, cutoff: f64) -> Result<f64, 
 }
 
 /// Whether every pair of points has a weight so near 1 that rounding blurs the differences.
-pub(crate) fn is_flat(matrix: &Sparse) -> bool {
-    let n = matrix.n_rows();
-    matrix.n_entries() == n * (n - 1) && matrix.values().iter().all(|&weight| weight > 0.999)
+pub(crate) fn is_flat(matrix: &Packed) -> bool {
+    let (n, view) = (matrix.n_rows(), matrix.view());
+    (0..n).all(|i| view.lane(i).filter(|entry| entry.1 > 0.999).count() == n - 1)
 }

@@ -1,6 +1,6 @@
 //! The fixed kernel, `W_ij = exp(−r²/ε)` down to a cutoff: one radius search.
 
-use heatwalk_store::{Error, Sparse, Store};
+use heatwalk_store::{Error, Packed, Sparse, Store, simd};
 use rayon::prelude::*;
 
 use crate::LEAF;
@@ -29,7 +29,7 @@ impl FixedKernel {
     pub fn mean_entries(&self, tree: &Tree, sample: &Tree) -> f64 {
         let count = |leaf| {
             let mut count = Count { limit: self.limit, pairs: 0 };
-            walk(tree, sample.leaf(leaf), sample.leaf_len(leaf), &mut count);
+            walk(tree, sample, leaf, &mut count);
             count.pairs
         };
         let pairs: u64 = (0..sample.n_leaves()).into_par_iter().map(count).sum();
@@ -37,12 +37,12 @@ impl FixedKernel {
     }
 
     /// The kernel without its diagonal, which is 1. Room is made for `expected` entries at first.
-    pub fn matrix(&self, store: &Store, tree: &Tree, expected: usize) -> Result<Sparse, Error> {
+    pub fn matrix(&self, store: &Store, tree: &Tree, expected: usize) -> Result<Packed, Error> {
         let rate = 1.0 / self.epsilon;
-        Sparse::build(store, tree.n_points(), expected, Within::default, |within, rows, out| {
+        Packed::build(store, tree.n_points(), expected, Within::default, |within, rows, out| {
             for leaf in rows.step_by(LEAF).map(|row| row / LEAF) {
                 let found = within.search(tree, tree, leaf, [self.limit; LEAF]);
-                pulp::Arch::new().dispatch(
+                simd(
                     #[inline(always)]
                     || {
                         for hits in found {

@@ -9,6 +9,8 @@
 
 mod fixed;
 mod gaussian;
+mod hits;
+mod lanes;
 mod leaf_index;
 mod local;
 mod nearest;

@@ -3,7 +3,7 @@
 //!
 //! One search gives the lists. Only the links that are not mutual are then transposed.
 
-use heatwalk_store::{Array, Error, Sparse, Store};
+use heatwalk_store::{Array, Error, Packed, Sparse, Store, simd};
 use rayon::prelude::*;
 
 use crate::LEAF;
@@ -40,7 +40,7 @@ pub(crate) fn neighbour_lists(store: &Store, tree: &Tree, m: usize) -> Result<Sp
 
 impl LocalKernel {
     /// The kernel of `m` neighbours, `0 < m < n`, and its matrix without the diagonal, which is 1.
-    pub fn new(store: &Store, tree: &Tree, m: usize) -> Result<(Self, Sparse), Error> {
+    pub fn new(store: &Store, tree: &Tree, m: usize) -> Result<(Self, Packed), Error> {
         let n = tree.n_points();
         let lists = neighbour_lists(store, tree, m)?;
         let _span = tracing::debug_span!("symmetrise").entered();
@@ -76,13 +76,13 @@ impl LocalKernel {
 
         let (expected, one_sided) = (entries + one_sided.n_entries(), one_sided.view());
         let scale: &[f64] = &scales;
-        let matrix = Sparse::build(
+        let matrix = Packed::build(
             store,
             n,
             expected,
             Default::default,
             |(widths, weights): &mut (Vec<_>, Vec<_>), rows, out| {
-                pulp::Arch::new().dispatch(
+                simd(
                     #[inline(always)]
                     || {
                         for i in rows {
@@ -128,7 +128,7 @@ impl LocalKernel {
             for leaf in rows.step_by(LEAF).map(|row| row / LEAF) {
                 let mut reaching =
                     Reaching { of_point: &reaches, of_node: &of_node, hits: Default::default() };
-                walk(tree, queries.leaf(leaf), queries.leaf_len(leaf), &mut reaching);
+                walk(tree, queries, leaf, &mut reaching);
                 for (near, far) in
                     nearest.search(tree, queries, leaf).iter().zip(&mut reaching.hits)
                 {

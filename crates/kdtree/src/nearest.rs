@@ -4,8 +4,15 @@
 //! to hold m points comes from the surrounding leaves, a walk collects what lies within it, and
 //! one selection trims the few extras.
 
+use std::hint::select_unpredictable;
+
+use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
+
+use crate::hits::Hits;
+use crate::lanes::{Mask, count_within, to_points};
 use crate::tree::Tree;
-use crate::walk::{Hits, Mask, Visitor, itself, mask, to_leaf, walk};
+use crate::walk::{Visitor, walk};
 use crate::{LEAF, Lanes};
 
 /// Squared distances within this factor tie: a relative 1e-9 in the distance.
@@ -21,7 +28,6 @@ const BISECTIONS: usize = 6;
 pub(crate) struct Nearest {
     m: usize,
     limits: Lanes,
-    own: Option<usize>,
     hits: [Hits; LEAF],
     /// From each surrounding point to all queries.
     surroundings: Vec<Lanes>,
@@ -31,63 +37,24 @@ pub(crate) struct Nearest {
 impl Nearest {
     pub fn new(m: usize) -> Self {
         let (limits, hits) = Default::default();
-        Self { m, limits, own: None, hits, surroundings: Vec::new(), ranks: Vec::new() }
+        Self { m, limits, hits, surroundings: Vec::new(), ranks: Vec::new() }
     }
 
     /// Searches `tree` for one leaf of `queries`. If that is `tree`, no point finds itself.
     pub fn search(&mut self, tree: &Tree, queries: &Tree, leaf: usize) -> &[Hits] {
         let count = queries.leaf_len(leaf);
-        self.own = std::ptr::eq(tree, queries).then_some(leaf * LEAF);
         self.hits.iter_mut().for_each(Hits::clear);
-        self.first_limits(tree, queries.leaf(leaf));
-        walk(tree, queries.leaf(leaf), count, self);
+        let needed = self.m + usize::from(std::ptr::eq(tree, queries));
+        let surroundings = &mut self.surroundings;
+        self.limits = pulp::Arch::new().dispatch(FirstLimits {
+            tree,
+            queries: queries.leaf(leaf),
+            needed,
+            surroundings,
+        });
+        walk(tree, queries, leaf, self);
         (0..count).for_each(|query| self.trim(query));
         &self.hits[..count]
-    }
-
-    /// Sets limits that hold at least m points each, and not many more.
-    fn first_limits(&mut self, tree: &Tree, queries: &[Lanes]) {
-        let needed = self.m + usize::from(self.own.is_some());
-        let leaves = tree.index.around(queries, 3 + (2 * needed).div_ceil(LEAF));
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                self.surroundings.clear();
-                let mut high = [0.0; LEAF];
-                for &leaf in &leaves {
-                    let leaf = tree.leaf(leaf);
-                    for lane in (0..LEAF).filter(|&lane| !leaf[0][lane].is_nan()) {
-                        let distances = to_leaf(leaf, lane, queries);
-                        if self.surroundings.len() < needed {
-                            for q in 0..LEAF {
-                                high[q] =
-                                    if distances[q] > high[q] { distances[q] } else { high[q] };
-                            }
-                        }
-                        self.surroundings.push(distances);
-                    }
-                }
-                if self.surroundings.len() < needed {
-                    return self.limits.fill(f64::INFINITY);
-                }
-                let mut low = [0.0; LEAF];
-                for _ in 0..BISECTIONS {
-                    let middle: Lanes = std::array::from_fn(|q| 0.5 * (low[q] + high[q]));
-                    let mut counts = [0u64; LEAF];
-                    for distances in &self.surroundings {
-                        for q in 0..LEAF {
-                            counts[q] += u64::from(distances[q] <= middle[q]);
-                        }
-                    }
-                    for q in 0..LEAF {
-                        let enough = counts[q] >= needed as u64;
-                        high[q] = if enough { middle[q] } else { high[q] };
-                        low[q] = if enough { low[q] } else { middle[q] };
-                    }
-                }
-                self.limits = high.map(|limit| limit * TIE);
-            },
-        );
     }
 
     /// Cuts a query's hits down to the m nearest and their ties, and its limit with them.
@@ -108,6 +75,49 @@ impl Nearest {
     }
 }
 
+/// Finds limits that hold at least `needed` points each, and not many more.
+struct FirstLimits<'a> {
+    tree: &'a Tree,
+    queries: &'a [Lanes],
+    needed: usize,
+    surroundings: &'a mut Vec<Lanes>,
+}
+
+impl WithSimd for FirstLimits<'_> {
+    type Output = Lanes;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Lanes {
+        let Self { tree, queries, needed, surroundings } = self;
+        surroundings.clear();
+        for leaf in tree.index.around(queries, 3 + (2 * needed).div_ceil(LEAF)) {
+            let leaf = tree.leaf(leaf);
+            for lane in (0..LEAF).filter(|&lane| !leaf[0][lane].is_nan()) {
+                surroundings.push(to_points(simd, leaf, lane, queries));
+            }
+        }
+        let Some(enough) = surroundings.get(..needed) else { return [f64::INFINITY; LEAF] };
+        let (mut low, mut high) = ([0.0; LEAF], [0.0; LEAF]);
+        for distances in enough {
+            high = std::array::from_fn(
+                |q| if distances[q] > high[q] { distances[q] } else { high[q] },
+            );
+        }
+        for _ in 0..BISECTIONS {
+            let middle: Lanes = std::array::from_fn(|q| 0.5 * (low[q] + high[q]));
+            let counts = count_within(simd, surroundings, &middle);
+            for q in 0..LEAF {
+                (low[q], high[q]) = select_unpredictable(
+                    counts[q] >= needed as u64,
+                    (low[q], middle[q]),
+                    (middle[q], high[q]),
+                );
+            }
+        }
+        high.map(|limit| limit * TIE)
+    }
+}
+
 /// The `rank`-th smallest of `distances`, counting from 1, or the largest if there are fewer.
 pub(crate) fn ranked(distances: &[f64], rank: usize, scratch: &mut Vec<u64>) -> f64 {
     // Non-negative floats sort as their bits do, and integers compare faster.
@@ -120,19 +130,15 @@ impl Visitor for Nearest {
     const SHRINKS: bool = true;
 
     #[inline(always)]
-    fn wants(&self, _: usize, distances: &Lanes) -> Mask {
-        mask(|query| distances[query] <= self.limits[query])
+    fn limits(&self, _: usize) -> Lanes {
+        self.limits
     }
 
     #[inline(always)]
-    fn visit(&mut self, query: usize, first: usize, distances: &Lanes) {
-        let limit = self.limits[query];
-        let chosen = mask(|lane| distances[lane] <= limit) & !itself(self.own, first, query);
-        if chosen != 0 {
-            self.hits[query].add(first, distances, chosen);
-            if self.hits[query].ids().len() > 2 * self.m + LEAF / 2 {
-                self.trim(query);
-            }
+    fn visit(&mut self, query: usize, first: usize, distances: &Lanes, chosen: Mask) {
+        self.hits[query].add(first, distances, chosen);
+        if self.hits[query].ids().len() > 2 * self.m + LEAF / 2 {
+            self.trim(query);
         }
     }
 }
@@ -140,7 +146,6 @@ impl Visitor for Nearest {
 impl Tree {
     /// For each of `queries`, the squared distance to its `rank`-th nearest point here.
     pub fn distances_to_rank(&self, queries: &Tree, rank: usize) -> Vec<f64> {
-        use rayon::prelude::*;
         let of_leaf = |leaf| {
             let mut nearest = Nearest::new(rank);
             let found = nearest.search(self, queries, leaf).iter();

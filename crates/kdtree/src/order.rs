@@ -2,6 +2,11 @@
 //!
 //! Rows are moved, not indexed, so every pass reads memory in sequence.
 
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::ops::Range;
+
+use heatwalk_store::PACK;
+
 use crate::LEAF;
 
 /// Rows from which a node's variances are estimated.
@@ -14,13 +19,15 @@ pub(crate) fn first_half(leaves: usize) -> usize {
 }
 
 /// Permutes the row-major `points`, and `ids` with them, into tree order. `keys` is scratch.
-pub(crate) fn arrange(points: &mut [f64], ids: &mut [u32], keys: &mut [f64]) {
+pub(crate) fn arrange(points: &mut [f64], ids: &mut [u32], keys: &mut [i64]) {
     let n = ids.len();
-    if n <= LEAF {
+    if n <= PACK {
         return;
     }
     let dim = points.len() / n;
-    let middle = first_half(n.div_ceil(LEAF)) * LEAF;
+    // Splitting goes on within a leaf, so that the rows of a pack have their neighbours in common.
+    let unit = if n > LEAF { LEAF } else { PACK };
+    let middle = first_half(n.div_ceil(unit)) * unit;
     partition(points, ids, keys, widest_axis(points, dim), middle);
     let (points, ids, keys) =
         (points.split_at_mut(middle * dim), ids.split_at_mut(middle), keys.split_at_mut(middle));
@@ -47,22 +54,35 @@ fn widest_axis(points: &[f64], dim: usize) -> usize {
 }
 
 /// Moves the `middle` rows that are lowest on `axis` to the front.
-fn partition(points: &mut [f64], ids: &mut [u32], keys: &mut [f64], axis: usize, middle: usize) {
+fn partition(points: &mut [f64], ids: &mut [u32], keys: &mut [i64], axis: usize, middle: usize) {
     let dim = points.len() / ids.len();
-    keys.iter_mut().zip(points.chunks_exact(dim)).for_each(|(key, row)| *key = row[axis]);
-    let (lower, &mut pivot, _) = keys.select_nth_unstable_by(middle, f64::total_cmp);
-    let mut ties = lower.iter().filter(|&&key| key == pivot).count();
-    let mut front = 0;
-    for i in 0..ids.len() {
-        let key = points[i * dim + axis];
-        let tied = (key == pivot) & (ties > 0);
-        ties -= usize::from(tied);
-        // Swapping a row that stays behind is harmless, and cheaper than a mispredicted branch.
-        if front < i {
-            let (before, from) = points.split_at_mut(i * dim);
-            before[front * dim..][..dim].swap_with_slice(&mut from[..dim]);
-            ids.swap(front, i);
+    // Flipping a negative float's lower bits makes it sort as an integer, which is faster.
+    let flip = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
+    keys.iter_mut()
+        .zip(points.chunks_exact(dim))
+        .for_each(|(key, row)| *key = flip(row[axis].to_bits() as i64));
+    let pivot = f64::from_bits(flip(*keys.select_nth_unstable(middle).1) as u64);
+    let (front, back) = bytemuck::cast_slice_mut::<i64, u32>(keys).split_at_mut(ids.len());
+    // Rows on the wrong side trade places: with each other, and then with rows at the pivot.
+    for (from_front, from_back) in [(Greater, Less), (Greater, Equal), (Equal, Less)] {
+        let list = |rows: Range<usize>, wanted: Ordering, list: &mut [u32]| {
+            let mut count = 0;
+            for row in rows {
+                let key = points[row * dim + axis];
+                list[count] = row as u32;
+                count += usize::from(i8::from(key > pivot) - i8::from(key < pivot) == wanted as i8);
+            }
+            count
+        };
+        let counts = (list(0..middle, from_front, front), list(middle..ids.len(), from_back, back));
+        let (low, high) = points.split_at_mut(middle * dim);
+        for (&a, &b) in front[..counts.0].iter().zip(&back[..counts.1]) {
+            let (a, b) = (a as usize, b as usize);
+            low[a * dim..][..dim].swap_with_slice(&mut high[(b - middle) * dim..][..dim]);
+            ids.swap(a, b);
         }
-        front += usize::from((key < pivot) | tied);
+        if (from_front, from_back) == (Greater, Less) && counts.0 == counts.1 {
+            return;
+        }
     }
 }

@@ -6,8 +6,9 @@
 use heatwalk_store::{Error, Store};
 use rayon::prelude::*;
 
+use crate::lanes::{Mask, bits};
 use crate::tree::Tree;
-use crate::walk::{Mask, Visitor, bits, mask, walk};
+use crate::walk::{Visitor, walk};
 use crate::{LEAF, Lanes};
 
 /// Two points and their squared distance.
@@ -24,6 +25,9 @@ pub struct Link {
 /// The group of a node that holds several.
 const MIXED: u32 = u32::MAX;
 
+/// A limit that no distance meets.
+const NOTHING: f64 = -1.0;
+
 struct Outside<'a> {
     of_point: &'a [u32],
     of_node: &'a [u32],
@@ -36,18 +40,16 @@ impl Visitor for Outside<'_> {
     const SHRINKS: bool = true;
 
     #[inline(always)]
-    fn wants(&self, node: usize, distances: &Lanes) -> Mask {
-        let group = self.of_node[node];
-        mask(|q| (distances[q] < self.limits[q]) & (self.groups[q] != group))
+    fn limits(&self, node: usize) -> Lanes {
+        std::array::from_fn(|q| {
+            if self.groups[q] == self.of_node[node] { NOTHING } else { self.limits[q] }
+        })
     }
 
     #[inline(always)]
-    fn visit(&mut self, query: usize, first: usize, distances: &Lanes) {
-        let limit = self.limits[query];
-        for lane in bits(mask(|lane| distances[lane] < limit)) {
-            if self.of_point[first + lane] != self.groups[query]
-                && distances[lane] < self.limits[query]
-            {
+    fn visit(&mut self, query: usize, first: usize, distances: &Lanes, chosen: Mask) {
+        for lane in bits(chosen).filter(|lane| self.of_point[first + lane] != self.groups[query]) {
+            if distances[lane] < self.limits[query] {
                 self.limits[query] = distances[lane];
                 self.nearest[query] = Some((first + lane) as u32);
             }
@@ -72,10 +74,10 @@ impl Tree {
                 of_point: groups,
                 of_node: &of_node,
                 groups: std::array::from_fn(|q| own.get(q).copied().unwrap_or(MIXED)),
-                limits: std::array::from_fn(|q| if asks(q) { f64::INFINITY } else { 0.0 }),
+                limits: std::array::from_fn(|q| if asks(q) { f64::INFINITY } else { NOTHING }),
                 nearest: [None; LEAF],
             };
-            walk(self, self.leaf(leaf), own.len(), &mut search);
+            walk(self, self, leaf, &mut search);
             let (limits, nearest) = (search.limits, search.nearest);
             (0..LEAF).filter_map(move |q| {
                 Some(Link { distance: limits[q], from: (leaf * LEAF + q) as u32, to: nearest[q]? })

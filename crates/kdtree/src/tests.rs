@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use heatwalk_store::{Sparse, Store};
+use heatwalk_store::{Packed, Store};
 
 use crate::local::neighbour_lists;
 use crate::{FixedKernel, LocalKernel, Tree};
@@ -71,11 +71,18 @@ fn with_ties(mut sorted: Vec<(f64, usize)>, m: usize) -> Vec<(f64, usize)> {
     sorted
 }
 
-fn assert_row(matrix: &Sparse, i: usize, expected: impl IntoIterator<Item = (usize, f64)>) {
+fn row_of(matrix: &Packed, i: usize) -> impl Iterator<Item = (usize, f32)> {
+    matrix.view().lane(i).filter(|entry| entry.1 != 0.0)
+}
+
+fn assert_row(
+    row: impl Iterator<Item = (usize, f32)>,
+    expected: impl IntoIterator<Item = (usize, f64)>,
+) {
     let expected: BTreeMap<_, _> = expected.into_iter().collect();
-    let mut row: Vec<_> = matrix.view().entries(i).collect();
+    let mut row: Vec<_> = row.collect();
     row.sort_by_key(|entry| entry.0);
-    assert!(row.iter().map(|entry| &entry.0).eq(expected.keys()), "row {i}: {row:?} {expected:?}");
+    assert!(row.iter().map(|entry| &entry.0).eq(expected.keys()), "{row:?} {expected:?}");
     for (j, weight) in row {
         assert!((f64::from(weight) - expected[&j]).abs() <= 1e-7 * expected[&j] + 1e-37);
     }
@@ -114,8 +121,9 @@ fn the_fixed_kernel_equals_brute_force() {
         };
         let matrix = kernel.matrix(&store, tree, 0).unwrap();
         (0..tree.n_points())
-            .for_each(|i| assert_row(&matrix, i, row(by_distance(tree, i, tree), 0.0)));
-        let mean = (matrix.n_entries() + tree.n_points()) as f64 / tree.n_points() as f64;
+            .for_each(|i| assert_row(row_of(&matrix, i), row(by_distance(tree, i, tree), 0.0)));
+        let n = tree.n_points();
+        let mean = (0..n).map(|i| row_of(&matrix, i).count() + 1).sum::<usize>() as f64 / n as f64;
         assert_eq!(kernel.mean_entries(tree, &tree.sample(&store, 1000).unwrap()), mean);
 
         (0..tree.n_points()).step_by(3).for_each(|i| tree.hide(i));
@@ -123,7 +131,7 @@ fn the_fixed_kernel_equals_brute_force() {
         for i in 0..queries.n_points() {
             let all = by_distance(queries, i, tree);
             let least = all[0].0;
-            assert_row(&matrix, i, row(all, least));
+            assert_row(matrix.view().entries(i), row(all, least));
         }
     });
 }
@@ -141,7 +149,7 @@ fn the_local_kernel_equals_brute_force() {
                 .into_iter()
                 .filter(|p| lists_it(i, p.1) || lists_it(p.1, i));
             let weights = linked.map(|(r, j)| (j, (-2.0 * r / (scale(i) + scale(j))).exp()));
-            assert_row(&matrix, i, weights.filter(|entry| entry.1 >= 1e-20));
+            assert_row(row_of(&matrix, i), weights.filter(|entry| entry.1 >= 1e-20));
         }
 
         let matrix = kernel.extend(&store, tree, queries).unwrap();
@@ -153,7 +161,10 @@ fn the_local_kernel_equals_brute_force() {
                 .filter(|p| near.contains(p) || p.0 <= lists[p.1].last().unwrap().0 * (1.0 + 2e-9));
             let exponents: Vec<_> = linked.map(|&(r, j)| (j, 2.0 * r / (own + scale(j)))).collect();
             let least = exponents.iter().map(|e| e.1).fold(f64::MAX, f64::min);
-            assert_row(&matrix, i, exponents.iter().map(|&(j, x)| (j, (least - x).exp())));
+            assert_row(
+                matrix.view().entries(i),
+                exponents.iter().map(|&(j, x)| (j, (least - x).exp())),
+            );
         }
     });
 }

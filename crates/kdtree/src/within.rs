@@ -1,24 +1,23 @@
 //! Searches with a known radius, which belongs either to the query or to the point found.
 
+use crate::hits::Hits;
+use crate::lanes::{Mask, bits};
 use crate::tree::Tree;
-use crate::walk::{Hits, Mask, Visitor, itself, mask, walk};
+use crate::walk::{Visitor, walk};
 use crate::{LEAF, Lanes};
 
 /// Finds the points within each query's own limit. Keeps its buffers between searches.
 #[derive(Default)]
 pub(crate) struct Within {
     limits: Lanes,
-    own: Option<usize>,
     hits: [Hits; LEAF],
 }
 
 impl Within {
-    /// Searches `tree` for one leaf of `queries`. If that is `tree`, no point finds itself.
     pub fn search(&mut self, tree: &Tree, queries: &Tree, leaf: usize, limits: Lanes) -> &[Hits] {
         self.limits = limits;
-        self.own = std::ptr::eq(tree, queries).then_some(leaf * LEAF);
         self.hits.iter_mut().for_each(Hits::clear);
-        walk(tree, queries.leaf(leaf), queries.leaf_len(leaf), self);
+        walk(tree, queries, leaf, self);
         &self.hits[..queries.leaf_len(leaf)]
     }
 }
@@ -27,14 +26,12 @@ impl Visitor for Within {
     const SHRINKS: bool = false;
 
     #[inline(always)]
-    fn wants(&self, _: usize, distances: &Lanes) -> Mask {
-        mask(|query| distances[query] <= self.limits[query])
+    fn limits(&self, _: usize) -> Lanes {
+        self.limits
     }
 
     #[inline(always)]
-    fn visit(&mut self, query: usize, first: usize, distances: &Lanes) {
-        let limit = self.limits[query];
-        let chosen = mask(|lane| distances[lane] <= limit) & !itself(self.own, first, query);
+    fn visit(&mut self, query: usize, first: usize, distances: &Lanes, chosen: Mask) {
         self.hits[query].add(first, distances, chosen);
     }
 }
@@ -49,13 +46,13 @@ impl Visitor for Count {
     const SHRINKS: bool = false;
 
     #[inline(always)]
-    fn wants(&self, _: usize, distances: &Lanes) -> Mask {
-        mask(|query| distances[query] <= self.limit)
+    fn limits(&self, _: usize) -> Lanes {
+        [self.limit; LEAF]
     }
 
     #[inline(always)]
-    fn visit(&mut self, _: usize, _: usize, distances: &Lanes) {
-        self.pairs += u64::from(self.wants(0, distances).count_ones());
+    fn visit(&mut self, _: usize, _: usize, _: &Lanes, chosen: Mask) {
+        self.pairs += u64::from(chosen.count_ones());
     }
 }
 
@@ -71,14 +68,14 @@ impl Visitor for Reaching<'_> {
     const SHRINKS: bool = false;
 
     #[inline(always)]
-    fn wants(&self, node: usize, distances: &Lanes) -> Mask {
-        let reach = self.of_node[node];
-        mask(|query| distances[query] <= reach)
+    fn limits(&self, node: usize) -> Lanes {
+        [self.of_node[node]; LEAF]
     }
 
     #[inline(always)]
-    fn visit(&mut self, query: usize, first: usize, distances: &Lanes) {
-        let covers = |lane| self.of_point.get(first + lane).is_some_and(|&r| distances[lane] <= r);
-        self.hits[query].add(first, distances, mask(covers));
+    fn visit(&mut self, query: usize, first: usize, distances: &Lanes, chosen: Mask) {
+        let covers =
+            |lane: usize| Mask::from(distances[lane] <= self.of_point[first + lane]) << lane;
+        self.hits[query].add(first, distances, bits(chosen).map(covers).sum());
     }
 }

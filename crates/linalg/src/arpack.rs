@@ -12,7 +12,6 @@ use rayon::prelude::*;
 
 use crate::convergence::FLOOR;
 use crate::dense::Spectrum;
-use crate::product::sweep;
 use crate::solve::Approximation;
 use crate::{Error, Laplacian, Request};
 
@@ -42,17 +41,11 @@ impl Deflated<'_> {
         }
         out.par_chunks_mut(RUN).enumerate().for_each(|(run, out)| {
             let first = run * RUN;
-            sweep(
-                laplacian.edges.view(),
-                first..first + out.len(),
-                &self.scaled,
-                1,
-                |i, _, [lx]| {
-                    let part = laplacian.labels()[i] as usize;
-                    out[i - first] = lx / roots[i]
-                        + TOP * roots[i] * sums[part] / laplacian.component_mass[part];
-                },
-            );
+            laplacian.edges.sweep(first..first + out.len(), &self.scaled, 1, |i, _, [lx]| {
+                let part = laplacian.labels()[i] as usize;
+                out[i - first] =
+                    lx / roots[i] + TOP * roots[i] * sums[part] / laplacian.component_mass[part];
+            });
         });
         for vector in self.found.chunks(u.len()) {
             let along = TOP * vector.iter().zip(u).map(|(v, u)| v * u).sum::<f64>();

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use heatwalk_store::{Array, Error, Store};
+use heatwalk_store::{Array, Error, Store, simd};
 use rayon::prelude::*;
 
-use crate::product::{Real, STRIP, simd};
+use crate::product::{Real, STRIP};
 
 /// Rows that go through a sparse product and the dense ones after it while they are in cache.
 pub(crate) const TILE: usize = 128;

@@ -3,9 +3,10 @@
 //! A root always links to a smaller one, so each component ends at its first node whatever the
 //! threads do.
 
+use std::array::from_fn;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use heatwalk_store::{Array, Error, Sparse, Store};
+use heatwalk_store::{Array, Error, PACK, Packed, Store};
 use rayon::prelude::*;
 
 /// A partition of nodes, numbered in the order of each part's first node.
@@ -19,15 +20,23 @@ pub struct Components {
 
 impl Components {
     /// The components of the symmetric `edges`, using those of `least` weight or more.
-    pub fn of(store: &Store, edges: &Sparse, least: f32) -> Result<Self, Error> {
+    pub fn of(store: &Store, edges: &Packed, least: f32) -> Result<Self, Error> {
         let mut labels = store.tabulate(edges.n_rows(), |i| i as u32)?;
         let (parents, view) = (heatwalk_store::shared(&mut labels), edges.view());
-        (0..edges.n_rows()).into_par_iter().with_min_len(4096).for_each(|i| {
-            let mut own = root(parents, i as u32);
-            for (j, weight) in view.entries(i) {
-                // Nearly every edge fails this test, so it is one well-predicted branch.
-                if (j < i) & (weight >= least) & (parents[j].load(Relaxed) != own) {
-                    own = unite(parents, own, j as u32);
+        let n = edges.n_rows();
+        (0..n.div_ceil(PACK)).into_par_iter().with_min_len(1024).for_each(|pack| {
+            let mut own: [_; PACK] =
+                from_fn(|r| root(parents, (pack * PACK + r).min(n - 1) as u32));
+            for (j, weights) in view.entries(pack) {
+                let other = parents[j].load(Relaxed);
+                let joins = |r: usize, own: u32| {
+                    (weights[r] >= least) & (other != own) & (j < pack * PACK + r)
+                };
+                // Nearly every column fails this test, so it is one well-predicted branch.
+                if (0..PACK).fold(false, |any, r| any | joins(r, own[r])) {
+                    for (r, own) in own.iter_mut().enumerate().filter(|(r, own)| joins(*r, **own)) {
+                        *own = unite(parents, (pack * PACK + r) as u32, j as u32);
+                    }
                 }
             }
         });

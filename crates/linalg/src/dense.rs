@@ -38,7 +38,7 @@ impl Spectrum {
             2.0 * together * roots[i] * roots[j] / laplacian.component_mass[labels[i] as usize]
         });
         for i in 0..n {
-            for (j, weight) in laplacian.edges.view().entries(i) {
+            for (j, weight) in laplacian.edges().view().lane(i) {
                 let weight = f64::from(weight) / bound;
                 matrix[(j, i)] -= weight / (roots[i] * roots[j]);
                 matrix[(i, i)] += weight / mass[i];

@@ -4,12 +4,12 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use faer::Mat;
-use heatwalk_store::{Array, Error, Sparse, Store};
+use heatwalk_store::{Array, Error, Packed, Store, simd};
 use rayon::prelude::*;
 
 use crate::Components;
 use crate::block::{Block, total};
-use crate::product::{Real, STRIP, simd, sweep};
+use crate::product::{Edges, Real, STRIP};
 
 /// The pair `(L, D)`, where `(Lx)_i = Σ_j K_ij (x_i − x_j)` and `D` is diagonal and positive.
 ///
@@ -17,7 +17,7 @@ use crate::product::{Real, STRIP, simd, sweep};
 /// known exactly, the indicators of the components, and solvers work in its complement.
 #[derive(Debug)]
 pub struct Laplacian {
-    pub(crate) edges: Sparse,
+    pub(crate) edges: Edges,
     pub(crate) mass: Array<f64>,
     pub(crate) components: Components,
     pub(crate) component_mass: Array<f64>,
@@ -28,17 +28,17 @@ impl Laplacian {
     /// `mass` of `D`, which is at least each row's sum.
     pub fn new(
         store: &Store,
-        edges: Sparse,
+        edges: Packed,
         mass: Array<f64>,
         components: Components,
     ) -> Result<Self, Error> {
         let component_mass = components.sums(store, |i| mass[i])?;
-        Ok(Self { edges, mass, components, component_mass })
+        Ok(Self { edges: Edges::new(store, edges)?, mass, components, component_mass })
     }
 
     /// The off-diagonal part of `K`.
-    pub fn edges(&self) -> &Sparse {
-        &self.edges
+    pub fn edges(&self) -> &Packed {
+        &self.edges.matrix
     }
 
     /// The diagonal of `D`.
@@ -63,9 +63,8 @@ impl Laplacian {
 
     /// An upper bound on the spectrum, by Gershgorin's theorem.
     pub(crate) fn bound(&self) -> f64 {
-        let (edges, mass) = (self.edges.view(), self.mass());
-        let rate =
-            |i: usize| edges.row(i).1.iter().map(|w| f64::from(w.abs())).sum::<f64>() / mass[i];
+        let (edges, mass) = (self.edges().view(), self.mass());
+        let rate = |i: usize| edges.lane(i).map(|(_, w)| f64::from(w.abs())).sum::<f64>() / mass[i];
         2.0 * (0..mass.len()).into_par_iter().map(rate).reduce(|| f64::MIN_POSITIVE, f64::max)
     }
 
@@ -74,13 +73,12 @@ impl Laplacian {
         let (strips, x, mass) = (x.width / STRIP, x.strips(), self.mass());
         out.tasks_mut().for_each(|(rows, part)| {
             let (first, part) = (rows.start, part.as_chunks_mut::<STRIP>().0);
-            sweep(
-                self.edges.view(),
+            self.edges.sweep(
                 rows,
                 x,
                 strips,
                 #[inline(always)]
-                |i, s, lx| {
+                move |i, s, lx| {
                     let (out, x, a) =
                         (&mut part[(i - first) * strips + s], x[i * strips + s], a / mass[i]);
                     *out = from_fn(|l| a.mul_add(lx[l], b.mul_add(x[l], c * out[l])));
@@ -103,13 +101,12 @@ impl Laplacian {
         let (first, strips, x, mass) = (rows.start, x.width / STRIP, x.strips(), self.mass());
         let values = values.as_chunks::<STRIP>().0;
         let squares = squares.col_as_slice_mut(0).as_chunks_mut::<STRIP>().0;
-        sweep(
-            self.edges.view(),
+        self.edges.sweep(
             rows,
             x,
             strips,
             #[inline(always)]
-            |i, s, lx| {
+            move |i, s, lx| {
                 let (x, value, mass, sums) = (x[i * strips + s], values[s], mass[i], squares[s]);
                 let r: [f64; STRIP] = from_fn(|l| (value[l] * x[l]).mul_add(-mass, lx[l]));
                 let inverse = 1.0 / mass;

@@ -1,122 +1,180 @@
 //! The sparse block product `(Lx)_i = Σ_j K_ij (x_i − x_j)`, the hottest loop of all.
 //!
-//! Differences come before sums, so the error is relative to how much `x` varies along an edge,
-//! not to `x`. That is what lets smooth vectors be handled in `f32`.
+//! A pack of four rows loads each row of `x` once and does four multiply-adds with it. The pack's
+//! first row is subtracted from everything beforehand, so the error is relative to how much `x`
+//! varies nearby, not to `x`. That is what lets smooth vectors be handled in `f32`.
 
 use std::array::from_fn;
-use std::ops::{Range, Sub};
+use std::ops::{Add, Range, Sub};
 
 use bytemuck::Pod;
-use heatwalk_store::SparseView;
+use heatwalk_store::{Array, Error, PACK, Pack, Packed, Store, simd};
 
 /// Blocks of vectors are row-major, and a whole number of strips of this many columns wide.
 pub(crate) const STRIP: usize = 8;
 
+/// How many entries ahead the rows of `x` are fetched.
+const LOOKAHEAD: usize = 192;
+
 /// `f32` or `f64`.
 pub(crate) trait Real:
-    Pod + From<f32> + Into<f64> + Sub<Output = Self> + faer::traits::RealField
+    Pod + From<f32> + Into<f64> + Add<Output = Self> + Sub<Output = Self> + faer::traits::RealField
 {
     fn fma(self, factor: Self, addend: Self) -> Self;
+
+    fn narrow(value: f64) -> Self;
+
+    /// `weights` in this type, in `buffer` if they must be converted.
+    fn convert<'a>(weights: &'a [Pack], buffer: &'a mut Vec<[Self; PACK]>) -> &'a [[Self; PACK]];
 }
 
 impl Real for f32 {
     #[inline(always)]
+    fn narrow(value: f64) -> Self {
+        value as f32
+    }
+
+    #[inline(always)]
     fn fma(self, factor: Self, addend: Self) -> Self {
         self.mul_add(factor, addend)
+    }
+
+    #[inline(always)]
+    fn convert<'a>(weights: &'a [Pack], _: &'a mut Vec<Pack>) -> &'a [Pack] {
+        weights
     }
 }
 
 impl Real for f64 {
     #[inline(always)]
+    fn narrow(value: f64) -> Self {
+        value
+    }
+
+    #[inline(always)]
     fn fma(self, factor: Self, addend: Self) -> Self {
         self.mul_add(factor, addend)
     }
+
+    #[inline(always)]
+    fn convert<'a>(weights: &'a [Pack], buffer: &'a mut Vec<[Self; PACK]>) -> &'a [[Self; PACK]] {
+        if buffer.len() < weights.len() {
+            buffer.resize(2 * weights.len(), [0.0; PACK]);
+        }
+        for (wide, &weight) in buffer.as_flattened_mut().iter_mut().zip(weights.as_flattened()) {
+            *wide = weight.into();
+        }
+        &buffer[..weights.len()]
+    }
 }
 
-/// Runs `work`, with all that is inlined into it, on the best SIMD instructions of this processor.
-#[inline(always)]
-pub(crate) fn simd<R>(work: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(work)
+/// The off-diagonal of `K`, with the row sums that make it a Laplacian.
+#[derive(Debug)]
+pub(crate) struct Edges {
+    pub matrix: Packed,
+    sums: Array<[f64; PACK]>,
 }
 
-/// Computes `Lx` on `rows`, for a block `x` that is `strips` wide. Each strip of the result goes
-/// to `finish(row, strip, values)` while it is still in registers.
-#[inline(always)]
-pub(crate) fn sweep<T: Real, const N: usize>(
-    edges: SparseView<'_>,
-    rows: Range<usize>,
-    x: &[[T; N]],
-    strips: usize,
-    mut finish: impl FnMut(usize, usize, [T; N]),
-) {
-    simd(
-        #[inline(always)]
-        || match strips {
-            // With the row length a constant, an entry needs one bounds check and no multiply.
-            1 => {
-                for i in rows {
-                    let [sum] = row(edges, i, |j| std::array::from_ref(&x[j]));
-                    finish(i, 0, sum);
-                }
-            }
-            2 => {
-                let pairs = x.as_chunks::<2>().0;
-                for i in rows {
-                    let [first, second] = row(edges, i, |j| &pairs[j]);
-                    finish(i, 0, first);
-                    finish(i, 1, second);
-                }
-            }
-            _ => {
-                for i in rows {
-                    // An odd last strip is paired with the one before it.
-                    for strip in (0..strips).step_by(2) {
-                        let start = strip.min(strips - 2);
-                        let [first, second] =
-                            row(edges, i, |j| &x[j * strips + start..][..2].as_chunks().0[0]);
-                        if start == strip {
-                            finish(i, start, first);
+impl Edges {
+    pub fn new(store: &Store, matrix: Packed) -> Result<Self, Error> {
+        let view = matrix.view();
+        let add = |sums: [f64; PACK], weights: &Pack| from_fn(|r| sums[r] + f64::from(weights[r]));
+        let sums = store.tabulate(matrix.packs().n_rows(), |pack| {
+            view.row(pack).1.iter().fold([0.0; PACK], add)
+        })?;
+        Ok(Self { matrix, sums })
+    }
+
+    /// Computes `Lx` on `rows`, which start at a pack, for a block `x` that is `strips` wide.
+    /// Each strip of the result goes to `finish(row, strip, values)` from registers.
+    #[inline(always)]
+    pub fn sweep<T: Real, const N: usize>(
+        &self,
+        rows: Range<usize>,
+        x: &[[T; N]],
+        strips: usize,
+        finish: impl FnMut(usize, usize, [T; N]),
+    ) {
+        // Eight 256-bit sums fill the registers. A constant row length saves the multiplies.
+        simd(
+            #[inline(always)]
+            move || match (strips, size_of::<[T; N]>() <= 32) {
+                (1, _) => self.packs::<T, N, 1>(rows, x, 1, finish),
+                (2, true) => self.packs::<T, N, 2>(rows, x, 2, finish),
+                (2, false) => self.packs::<T, N, 1>(rows, x, 2, finish),
+                (_, true) => self.packs::<T, N, 2>(rows, x, strips, finish),
+                (_, false) => self.packs::<T, N, 1>(rows, x, strips, finish),
+            },
+        );
+    }
+
+    /// Takes `S` strips at a time.
+    #[inline(always)]
+    fn packs<T: Real, const N: usize, const S: usize>(
+        &self,
+        rows: Range<usize>,
+        x: &[[T; N]],
+        strips: usize,
+        mut finish: impl FnMut(usize, usize, [T; N]),
+    ) {
+        let (view, totals, mut buffer) = (self.matrix.view(), &*self.sums, Vec::new());
+        for first in rows.clone().step_by(PACK) {
+            let ((columns, stored), ahead) =
+                (view.row(first / PACK), view.ahead(first / PACK, LOOKAHEAD));
+            let weights = T::convert(stored, &mut buffer);
+            for wanted in (0..strips).step_by(S) {
+                // An odd last strip is taken with the one before it.
+                let strip = wanted.min(strips - S);
+                let x = &x[strip..];
+                let starts = x.len() + 1 - S;
+                let row = |j: usize| {
+                    assert!(j * strips < starts);
+                    &x[j * strips..][..S].as_chunks::<S>().0[0]
+                };
+                let origin = *row(first);
+                let mut sums = [[[T::from(0.0); N]; S]; PACK];
+                for (k, ((&j, weights), &later)) in
+                    columns.iter().zip(weights).zip(ahead).enumerate()
+                {
+                    prefetch(x.as_ptr().wrapping_add(later as usize * strips));
+                    prefetch(stored.as_ptr().wrapping_add(k + LOOKAHEAD));
+                    let other = row(j as usize);
+                    let other: [[T; N]; S] = from_fn(|s| from_fn(|l| origin[s][l] - other[s][l]));
+                    for r in 0..PACK {
+                        for s in 0..S {
+                            sums[r][s] = from_fn(|l| weights[r].fma(other[s][l], sums[r][s][l]));
                         }
-                        finish(i, start + 1, second);
+                    }
+                }
+                let mut products = [[[T::from(0.0); N]; S]; PACK];
+                for r in 0..PACK {
+                    let (own, total) =
+                        (row((first + r).min(rows.end - 1)), T::narrow(totals[first / PACK][r]));
+                    for s in 0..S {
+                        products[r][s] =
+                            from_fn(|l| total.fma(own[s][l] - origin[s][l], sums[r][s][l]));
+                    }
+                }
+                for (i, product) in (first..rows.end).zip(&products) {
+                    for (s, &product) in product.iter().enumerate() {
+                        if strip + s >= wanted {
+                            finish(i, strip + s, product);
+                        }
                     }
                 }
             }
-        },
-    );
-}
-
-#[inline(always)]
-fn row<'a, T: Real + 'a, const N: usize, const S: usize>(
-    edges: SparseView<'_>,
-    i: usize,
-    x: impl Fn(usize) -> &'a [[T; N]; S],
-) -> [[T; N]; S] {
-    let own = *x(i);
-    let (columns, weights) = edges.row(i);
-    // Two sums hide the latency of the multiply-add.
-    let (mut even, mut odd) = ([[T::from(0.0); N]; S], [[T::from(0.0); N]; S]);
-    for (j, weight) in columns.as_chunks::<2>().0.iter().zip(weights.as_chunks::<2>().0) {
-        add(&mut even, &own, x(j[0] as usize), weight[0]);
-        add(&mut odd, &own, x(j[1] as usize), weight[1]);
-    }
-    if let (Some(&j), Some(&weight)) = (columns.last(), weights.last()) {
-        // An unpaired last entry, without a branch that would be mispredicted half the time.
-        add(&mut even, &own, x(j as usize), weight * (columns.len() % 2) as f32);
-    }
-    from_fn(|s| from_fn(|lane| even[s][lane].fma(T::from(1.0), odd[s][lane])))
-}
-
-#[inline(always)]
-fn add<T: Real, const N: usize, const S: usize>(
-    sums: &mut [[T; N]; S],
-    own: &[[T; N]; S],
-    other: &[[T; N]; S],
-    weight: f32,
-) {
-    let weight = T::from(weight);
-    for s in 0..S {
-        for lane in 0..N {
-            sums[s][lane] = weight.fma(own[s][lane] - other[s][lane], sums[s][lane]);
         }
+    }
+}
+
+/// Starts to load `value` into the cache. Without this a product waits on memory once a row.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+pub(crate) fn prefetch<V>(value: *const V) {
+    // SAFETY: every x86-64 processor has the instruction, and it reads nothing that the program
+    // can see, whatever the address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(value.cast());
     }
 }

@@ -48,9 +48,15 @@ impl<T: Copy + Default> RowWriter<T> {
         &mut self.values[start..]
     }
 
-    /// Adds those of the entries that `keep` accepts, without a branch on its answer.
+    /// Adds those of the entries that `keep` accepts, without a branch on its answer, and
+    /// returns their values.
     #[inline(always)]
-    pub fn add_some(&mut self, columns: &[u32], values: &[T], keep: impl Fn(u32, T) -> bool) {
+    pub fn add_some(
+        &mut self,
+        columns: &[u32],
+        values: &[T],
+        keep: impl Fn(u32, T) -> bool,
+    ) -> &mut [T] {
         let start = self.columns.len();
         self.add(columns);
         let (to_columns, to_values) = (&mut self.columns[start..], &mut self.values[start..]);
@@ -61,6 +67,18 @@ impl<T: Copy + Default> RowWriter<T> {
         }
         self.columns.truncate(start + kept);
         self.values.truncate(start + kept);
+        &mut self.values[start..]
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.ends.clear();
+        self.columns.clear();
+        self.values.clear();
+    }
+
+    pub(crate) fn row(&self, row: usize) -> (&[u32], &[T]) {
+        let span = row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row];
+        (&self.columns[span.clone()], &self.values[span])
     }
 
     /// Closes the current row.
@@ -102,9 +120,7 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
             let wave = &mut writers[..runs.min((n_rows - first).div_ceil(run))];
             wave.par_iter_mut().enumerate().for_each_init(&scratch, |scratch, (r, writer)| {
                 let rows = first + r * run..n_rows.min(first + (r + 1) * run);
-                writer.ends.clear();
-                writer.columns.clear();
-                writer.values.clear();
+                writer.clear();
                 fill(scratch, rows.clone(), writer);
                 assert_eq!(writer.ends.len(), rows.len());
             });
@@ -160,7 +176,7 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
         results: &mut [R],
         change: impl Fn(usize, &[u32], &mut [T], &mut R) + Sync,
     ) {
-        const RUN: usize = 1024;
+        const RUN: usize = 256;
         assert_eq!(results.len(), self.n_rows());
         let (offsets, columns, mut values) = (&*self.offsets, &*self.columns, &mut *self.values);
         let span = |rows: Range<usize>| offsets[rows.start] as usize..offsets[rows.end] as usize;
@@ -205,6 +221,13 @@ impl<'a, T: Copy> SparseView<'a, T> {
     pub fn row(self, i: usize) -> (&'a [u32], &'a [T]) {
         let span = self.offsets[i] as usize..self.offsets[i + 1] as usize;
         (&self.columns[span.clone()], &self.values[span])
+    }
+
+    /// As many columns as row `i` has, from `distance` entries further on if there are that many.
+    #[inline(always)]
+    pub fn ahead(self, i: usize, distance: usize) -> &'a [u32] {
+        let len = (self.offsets[i + 1] - self.offsets[i]) as usize;
+        &self.columns[(self.offsets[i] as usize + distance).min(self.columns.len() - len)..][..len]
     }
 
     /// The `(column, value)` pairs of row `i`.

@@ -4,13 +4,14 @@
 //! group grows only along edges that are strong for both ends, so it never cuts into a tight
 //! cluster from outside. And a node that is slow for its level joins nobody.
 
-use heatwalk_store::{Array, Error, Sparse, Store};
+use std::hint::select_unpredictable;
+
+use heatwalk_store::{Array, Error, Packed, Store};
 
 use super::hierarchy::Degrees;
-use super::tune;
 
 /// An edge is strong for a node at this fraction of its heaviest.
-const STRONG: f32 = 0.25;
+const STRONG: f32 = 0.35;
 
 /// A node is slow if its rate `L_ii / D_ii` is under this fraction of the median.
 const SLOW: f64 = 0.1;
@@ -28,7 +29,7 @@ pub(super) struct Aggregates {
 impl Aggregates {
     pub fn new(
         store: &Store,
-        edges: &Sparse,
+        edges: &Packed,
         degrees: &[Degrees],
         mass: &[f64],
     ) -> Result<Self, Error> {
@@ -38,26 +39,33 @@ impl Aggregates {
         let middle = rates.len() / 2;
         let slow = SLOW * *rates.select_nth_unstable_by(middle, f64::total_cmp).1;
         // No edge is strong for a slow node.
-        let strong_at = tune("STRONG", STRONG as f64) as f32;
         let bars = store.tabulate(n, |i| {
-            if rate(i) < slow { f32::INFINITY } else { strong_at * degrees[i].heaviest }
+            if rate(i) < slow {
+                f32::INFINITY
+            } else {
+                (STRONG * degrees[i].heaviest).max(f32::from_bits(1))
+            }
         })?;
         let bars = &*bars;
-        let strong = |i: usize| {
-            edges.entries(i).filter(move |&(j, w)| (w >= bars[i]) & (w >= bars[j]) & (w > 0.0))
-        };
+        // Tests are combined without branches, which would be mispredicted on most entries.
+        let is_strong = |i: usize, j: usize, w: f32| (w >= bars[i]) & (w >= bars[j]);
 
         // Roots take all their strong neighbours, if those are all free.
         let mut roots = store.tabulate(n, |_| FREE)?;
         let (taken, mut count) = (&mut *roots, 0);
         for i in 0..n {
-            let alone = || bars[i] == f32::INFINITY || degrees[i].heaviest <= 0.0;
-            if taken[i] == FREE
-                && strong(i).all(|(j, _)| taken[j] == FREE)
-                && (alone() || strong(i).next().is_some())
+            if taken[i] != FREE
+                || edges.lane(i).any(|(j, w)| is_strong(i, j, w) & (taken[j] != FREE))
             {
+                continue;
+            }
+            let mut is_root = bars[i] == f32::INFINITY || degrees[i].heaviest <= 0.0;
+            for (j, w) in edges.lane(i) {
+                is_root |= is_strong(i, j, w);
+                taken[j] = select_unpredictable(is_strong(i, j, w), count, taken[j]);
+            }
+            if is_root {
                 taken[i] = count;
-                strong(i).for_each(|(j, _)| taken[j] = count);
                 count += 1;
             }
         }
@@ -65,15 +73,13 @@ impl Aggregates {
         // The rest join their heaviest strong neighbour in a group. A node with no strong edge
         // follows its heaviest one, which leads to ever heavier edges and so to a strong one.
         let taken = &*roots;
-        let heaviest =
-            |best: (usize, f32), next: (usize, f32)| if next.1 > best.1 { next } else { best };
         let labels = store.tabulate(n, |mut i| {
             while taken[i] == FREE {
-                let in_group = strong(i).filter(|&(j, _)| taken[j] != FREE).reduce(heaviest);
-                i = in_group
-                    .or_else(|| edges.entries(i).reduce(heaviest))
-                    .expect("a free node has an edge")
-                    .0;
+                let rank = |(j, w): (usize, f32)| {
+                    let preferred = is_strong(i, j, w) & (taken[j] != FREE);
+                    u64::from(preferred) << 63 | u64::from(w.max(0.0).to_bits()) << 32 | j as u64
+                };
+                i = edges.lane(i).map(rank).fold(0, u64::max) as u32 as usize;
             }
             taken[i]
         })?;

@@ -1,30 +1,43 @@
-//! The preconditioner: one V-cycle for `(L + σD)x = r`, wholly in `f32`.
+//! The preconditioner: one multigrid cycle for `Lx = r`, wholly in `f32`.
 //!
 //! Smoothing is damped Jacobi, with the reciprocal roots of a Chebyshev polynomial as step sizes.
-//! The shift `σ` stops nearly null vectors from swamping the result.
+//! A shift `σD` in everything that is inverted stops nearly null vectors from swamping the result.
 
 use std::array::from_fn;
 
 use faer::{Mat, MatMut, MatRef};
-use heatwalk_store::{Error, SparseView, Store};
+use heatwalk_store::{Array, Error, Store, simd};
 use rayon::prelude::*;
 
-use super::hierarchy::{Degrees, Hierarchy};
-use super::tune;
+use super::hierarchy::Hierarchy;
 use crate::block::Block;
 use crate::dense::Spectrum;
-use crate::product::{STRIP, simd, sweep};
+use crate::product::{Edges, STRIP};
+
+/// The part of the Jacobi spectrum that smoothing damps. The rest is left to the coarse levels.
+const ROUGH: [f32; 2] = [0.35, 2.0];
+
+/// The reciprocal roots of the Chebyshev polynomial of degree 4 on [`ROUGH`], smallest first.
+fn step_sizes() -> [f32; 4] {
+    let [low, high] = ROUGH;
+    from_fn(|k| {
+        2.0 / (high + low + (high - low) * (std::f32::consts::FRAC_PI_4 * (k as f32 + 0.5)).cos())
+    })
+}
 
 /// The vectors that a cycle from one level needs.
 pub(super) struct Cycle<'a> {
     hierarchy: &'a Hierarchy<'a>,
     depth: usize,
+    shift: f64,
+    /// `1/(L_ii + σD_ii)`.
+    inverses: Array<f32>,
     spare: Block<f32>,
     /// The next level's right-hand side and solution, and its cycle unless it is the coarsest.
     coarse: [Block<f32>; 2],
     below: Option<Box<Self>>,
-    before: Vec<f32>,
-    after: Vec<f32>,
+    /// The cycles that make one application.
+    visits: usize,
 }
 
 impl<'a> Cycle<'a> {
@@ -33,91 +46,69 @@ impl<'a> Cycle<'a> {
         hierarchy: &'a Hierarchy<'a>,
         depth: usize,
         width: usize,
+        shift: f64,
     ) -> Result<Self, Error> {
+        let (degrees, mass) = (&hierarchy.levels[depth].degrees, hierarchy.laplacian(depth).mass());
         let block = |depth| Block::zeros(store, hierarchy.laplacian(depth).mass.len(), width);
         let below = (depth + 1 < hierarchy.levels.len())
-            .then(|| Self::new(store, hierarchy, depth + 1, width));
-        let (pre, post) = if depth == 0 {
-            (tune("PRE", 2.0), tune("POST", 2.0))
-        } else {
-            (tune("CPRE", 3.0), tune("CPOST", 3.0))
-        };
-        let (lo, hi) = if depth == 0 {
-            (tune("LO", 0.25), tune("HI", 1.8))
-        } else {
-            (tune("CLO", 0.15), tune("CHI", 1.8))
-        };
-        let m = (pre + post) as usize;
-        let roots: Vec<f32> = (0..m)
-            .map(|k| {
-                (1.0 / (0.5 * (hi + lo)
-                    + 0.5 * (hi - lo) * (std::f64::consts::PI * (k as f64 + 0.5) / m as f64).cos()))
-                    as f32
-            })
-            .collect();
-        let (mut before, mut after) = (vec![], vec![]);
-        for (k, r) in roots.into_iter().enumerate() {
-            if (k % 2 == tune("PAR", 1.0) as usize && before.len() < pre as usize)
-                || after.len() >= post as usize
-            {
-                before.push(r)
-            } else {
-                after.push(r)
-            }
-        }
+            .then(|| Self::new(store, hierarchy, depth + 1, width, shift));
+        let size = |depth| hierarchy.laplacian(depth).edges().packs().n_entries();
+        // A second visit keeps the errors of many levels from adding up, if the level is cheap.
+        let visits = if depth > 0 && 3 * size(depth) < size(depth - 1) { 2 } else { 1 };
         Ok(Self {
             hierarchy,
             depth,
+            shift,
+            inverses: store.tabulate(mass.len(), |i| {
+                (f64::from(degrees[i].total) + shift * mass[i]).recip().min(1e36) as f32
+            })?,
             spare: block(depth)?,
             coarse: [block(depth + 1)?, block(depth + 1)?],
             below: below.transpose()?.map(Box::new),
-            before,
-            after,
+            visits,
         })
     }
 
-    /// Sets `x` to about `(L + σD)⁻¹r`.
-    pub fn apply(&mut self, shift: f64, r: &Block<f32>, x: &mut Block<f32>) {
+    /// Sets `x` to about `L⁻¹r`.
+    pub fn apply(&mut self, r: &Block<f32>, x: &mut Block<f32>) {
         let (level, laplacian) =
             (&self.hierarchy.levels[self.depth], self.hierarchy.laplacian(self.depth));
-        let edges = level.heavy.as_ref().unwrap_or(&laplacian.edges).view();
-        let smoother = Smoother { edges, degrees: &level.degrees, mass: &laplacian.mass, shift, r };
+        let edges = level.heavy.as_ref().unwrap_or(&laplacian.edges);
+        let smoother = Smoother { edges, inverses: &self.inverses, r };
         let [coarse_r, coarse_x] = &mut self.coarse;
 
-        smoother.start(self.before[0], x);
-        self.before[1..].iter().for_each(|&size| smoother.step(size, x, &mut self.spare));
-        smoother.pass(
-            x,
-            &mut self.spare,
-            #[inline(always)]
-            |_, residual, _| residual,
-        );
-        level.transfer.restrict(&self.spare, coarse_r);
-        match &mut self.below {
-            Some(below) => below.apply(shift, coarse_r, coarse_x),
-            None => solve_coarsest(&self.hierarchy.coarsest, shift, coarse_r, coarse_x),
+        let [first, second, third, fourth] = step_sizes();
+        smoother.start(second, x);
+        for visit in 0..self.visits {
+            if visit > 0 {
+                smoother.step(second, x, &mut self.spare);
+            }
+            smoother.step(fourth, x, &mut self.spare);
+            smoother.pass(
+                x,
+                &mut self.spare,
+                #[inline(always)]
+                |_, residual, _| residual,
+            );
+            level.transfer.restrict(&self.spare, coarse_r);
+            match &mut self.below {
+                Some(below) => below.apply(coarse_r, coarse_x),
+                None => solve_coarsest(&self.hierarchy.coarsest, self.shift, coarse_r, coarse_x),
+            }
+            level.transfer.prolong(coarse_x, x);
+            smoother.step(first, x, &mut self.spare);
+            smoother.step(third, x, &mut self.spare);
         }
-        level.transfer.prolong(coarse_x, x);
-        self.after.iter().for_each(|&size| smoother.step(size, x, &mut self.spare));
     }
 }
 
 struct Smoother<'a> {
-    edges: SparseView<'a>,
-    degrees: &'a [Degrees],
-    mass: &'a [f64],
-    shift: f64,
+    edges: &'a Edges,
+    inverses: &'a [f32],
     r: &'a Block<f32>,
 }
 
 impl Smoother<'_> {
-    /// `σD_ii`, and the inverse of the diagonal.
-    #[inline(always)]
-    fn diagonal(&self, i: usize) -> (f32, f32) {
-        let shift = (self.shift * self.mass[i]) as f32;
-        (shift, 1.0 / (self.degrees[i].total + shift + f32::MIN_POSITIVE))
-    }
-
     /// A Jacobi step from zero, which needs no product.
     fn start(&self, size: f32, x: &mut Block<f32>) {
         let strips = x.width / STRIP;
@@ -128,7 +119,7 @@ impl Smoother<'_> {
                 #[inline(always)]
                 || {
                     for ((i, x), r) in rows.zip(part).zip(r) {
-                        let factor = size * self.diagonal(i).1;
+                        let factor = size * self.inverses[i];
                         x.iter_mut().zip(r).for_each(|(x, r)| *x = from_fn(|l| factor * r[l]));
                     }
                 },
@@ -141,33 +132,32 @@ impl Smoother<'_> {
             x,
             spare,
             #[inline(always)]
-            |x, residual, inverse| (size * inverse).mul_add(residual, x),
+            move |x, residual, inverse| (size * inverse).mul_add(residual, x),
         );
         std::mem::swap(x, spare);
     }
 
-    /// Sets `out` to `entry(x, r − (L + σD)x, 1/diagonal)`.
+    /// Sets `out` to `entry(x, r − Lx, 1/diagonal)`.
     #[inline(always)]
     fn pass(
         &self,
         x: &Block<f32>,
         out: &mut Block<f32>,
-        entry: impl Fn(f32, f32, f32) -> f32 + Sync,
+        entry: impl Fn(f32, f32, f32) -> f32 + Sync + Copy,
     ) {
-        let (strips, x, r) = (x.width / STRIP, x.strips(), self.r.strips());
+        let (inverses, strips, x, r) =
+            (self.inverses, x.width / STRIP, x.strips(), self.r.strips());
         out.tasks_mut().for_each(|(rows, part)| {
             let (first, part) = (rows.start, part.as_chunks_mut::<STRIP>().0);
-            sweep(
-                self.edges,
+            self.edges.sweep(
                 rows,
                 x,
                 strips,
                 #[inline(always)]
-                |i, s, lx| {
-                    let (x, r, (shift, inverse)) =
-                        (x[i * strips + s], r[i * strips + s], self.diagonal(i));
+                move |i, s, lx| {
+                    let (x, r, inverse) = (x[i * strips + s], r[i * strips + s], inverses[i]);
                     part[(i - first) * strips + s] =
-                        from_fn(|l| entry(x[l], x[l].mul_add(-shift, r[l] - lx[l]), inverse));
+                        from_fn(|l| entry(x[l], r[l] - lx[l], inverse));
                 },
             );
         });

@@ -1,17 +1,21 @@
 //! The levels, as plain data: ever smaller Laplacians and the transfers between them.
 
+use std::array::from_fn;
+use std::hint::select_unpredictable;
+
 use bytemuck::{Pod, Zeroable};
-use heatwalk_store::{Array, Sparse, Store};
+use heatwalk_store::{Array, PACK, Pack, Packed, Sparse, Store};
+use rayon::prelude::*;
 
 use super::aggregate::Aggregates;
 use super::transfer::Transfer;
-use super::tune;
 use crate::dense::Spectrum;
+use crate::product::Edges;
 use crate::{Error, Laplacian, Request};
 
-/// Smoothing ignores an edge under this fraction of the heaviest at both its ends. Most entries
-/// of a Gaussian kernel are that light, and together they carry a few per cent of a row.
-const LIGHT: f32 = 0.03;
+/// Smoothing ignores an edge under this fraction of the heaviest at both its ends. Half the entries
+/// of a Gaussian kernel are that light, and together they carry about 2% of a row.
+const LIGHT: f32 = 0.015;
 
 /// Coarsening stops at this many nodes, or at five blocks' worth.
 const COARSEST: usize = 200;
@@ -28,7 +32,7 @@ pub(super) struct Degrees {
 /// A level that has a coarser one.
 pub(super) struct Level {
     /// The edges that are not light, if leaving those out saves much.
-    pub heavy: Option<Sparse>,
+    pub heavy: Option<Edges>,
     pub degrees: Array<Degrees>,
     pub transfer: Transfer,
     pub coarse: Laplacian,
@@ -60,81 +64,69 @@ impl<'a> Hierarchy<'a> {
 
 impl Level {
     fn new(store: &Store, fine: &Laplacian) -> Result<Self, Error> {
-        let (edges, mass) = (fine.edges.view(), fine.mass());
-        let span = tracing::debug_span!("degrees").entered();
-        let degrees = store.tabulate(mass.len(), |i| degrees(edges.row(i).1))?;
-        drop(span);
-        let span = tracing::debug_span!("heavy").entered();
-        let heavy = heavy_edges(store, &fine.edges, &degrees)?;
-        drop(span);
-        let span = tracing::debug_span!("agg").entered();
-        let edges = heavy.as_ref().unwrap_or(&fine.edges);
+        let (edges, mass) = (fine.edges().view(), fine.mass());
+        let mut degrees = store.zeros(mass.len().next_multiple_of(PACK))?;
+        let packs = degrees.as_chunks_mut().0.par_iter_mut().enumerate();
+        packs.for_each(|(pack, degrees)| *degrees = Degrees::of(edges.row(pack).1));
+        let heavy = heavy_edges(store, fine.edges(), &degrees)?;
+        let edges = &heavy.as_ref().unwrap_or(&fine.edges).matrix;
         let groups = Aggregates::new(store, edges, &degrees, mass)?;
-        drop(span);
         if groups.count == mass.len() {
             return Err(Error::Breakdown);
         }
-        let span = tracing::debug_span!("transfer").entered();
         let mut transfer = Transfer::new(store, edges, &degrees, mass, &groups, true)?;
-        let mut entries = transfer.coarse_entries(&fine.edges);
+        let mut entries = transfer.coarse_entries(fine.edges());
         // In many dimensions, smoothing links nearly every group with every other.
-        if entries as f64 > tune("FILL", 0.5) * fine.edges.n_entries() as f64 && entries > 1 << 16 {
+        if entries > fine.edges().packs().n_entries().max(1 << 16) {
             transfer = Transfer::new(store, edges, &degrees, mass, &groups, false)?;
-            entries = transfer.coarse_entries(&fine.edges);
-            tracing::debug!("plain");
+            entries = transfer.coarse_entries(fine.edges());
         }
-        drop(span);
-        let _span = tracing::debug_span!("galerkin").entered();
-        let coarse = transfer.coarsen(store, fine, entries + entries / 4)?;
-        tracing::debug!(
-            nodes = groups.count,
-            entries = coarse.edges.n_entries(),
-            heavy = edges.n_entries(),
-            "level"
-        );
+        let coarse =
+            tracing::debug_span!("galerkin").in_scope(|| transfer.coarsen(store, fine, entries))?;
+        tracing::debug!(nodes = groups.count, entries, "level");
         Ok(Self { heavy, degrees, transfer, coarse })
     }
 }
 
-fn degrees(weights: &[f32]) -> Degrees {
-    // Four lanes, so that the sums vectorise.
-    let (mut totals, mut heaviest) = ([0.0f32; 4], [0.0f32; 4]);
-    let (quads, rest) = weights.as_chunks::<4>();
-    for quad in quads.iter().chain([&std::array::from_fn(|l| rest.get(l).copied().unwrap_or(0.0))])
-    {
-        for l in 0..4 {
-            totals[l] += quad[l].abs();
-            heaviest[l] = if quad[l] > heaviest[l] { quad[l] } else { heaviest[l] };
+impl Degrees {
+    fn of(weights: &[Pack]) -> [Self; PACK] {
+        let (mut total, mut heaviest) = ([0.0; PACK], [0.0; PACK]);
+        for weights in weights {
+            total = from_fn(|r| total[r] + weights[r].abs());
+            heaviest = from_fn(|r| if weights[r] > heaviest[r] { weights[r] } else { heaviest[r] });
         }
+        from_fn(|r| Self { total: total[r], heaviest: heaviest[r] })
     }
-    Degrees { total: totals.iter().sum(), heaviest: heaviest.into_iter().fold(0.0, f32::max) }
 }
 
-fn heavy_edges(store: &Store, all: &Sparse, degrees: &[Degrees]) -> Result<Option<Sparse>, Error> {
-    let (n, edges) = (all.n_rows(), all.view());
-    let light = tune("LIGHT", LIGHT as f64) as f32;
-    let heavy = |i: usize, j: usize, weight: f32| {
-        let (a, b) = (degrees[i].heaviest, degrees[j].heaviest);
-        weight.abs() >= light * if a < b { a } else { b }
+/// The edges that are not light. They stay symmetric, or the residuals that the smoother hands
+/// down would not sum to zero, and the coarse levels would amplify the difference.
+fn heavy_edges(store: &Store, all: &Packed, degrees: &[Degrees]) -> Result<Option<Edges>, Error> {
+    let (packs, edges) = (all.packs().n_rows(), all.view());
+    let heavy = |pack: usize| {
+        let own: Pack = from_fn(|r| degrees[pack * PACK + r].heaviest);
+        edges.entries(pack).map(move |(j, weights)| -> Pack {
+            let bar = |r: usize| {
+                LIGHT * if own[r] < degrees[j].heaviest { own[r] } else { degrees[j].heaviest }
+            };
+            from_fn(|r| select_unpredictable(weights[r].abs() > bar(r), weights[r], 0.0))
+        })
     };
-    let step = n.div_ceil(1024);
-    let sampled = |i| edges.entries(i).filter(|&(j, weight)| heavy(i, j, weight)).count();
-    let expected = step * (0..n).step_by(step).map(sampled).sum::<usize>();
-    if expected > all.n_entries() / 4 * 3 {
+    let any = |weights: Pack| bytemuck::cast::<_, u128>(weights) != 0;
+    let step = packs.div_ceil(512);
+    let expected =
+        step * (0..packs).step_by(step).flat_map(heavy).filter(|&weights| any(weights)).count();
+    if expected > all.packs().n_entries() / 4 * 3 {
         return Ok(None);
     }
-    let kept = Sparse::build(
-        store,
-        n,
-        expected + expected / 8,
-        || (),
-        |(), rows, out| {
-            for i in rows {
-                let (columns, weights) = edges.row(i);
-                out.add_some(columns, weights, |j, weight| heavy(i, j as usize, weight));
+    let kept =
+        Sparse::build(store, packs, expected + expected / 8, Vec::new, |weights, packs, out| {
+            for pack in packs {
+                weights.clear();
+                weights.extend(heavy(pack));
+                out.add_some(edges.row(pack).0, weights, |_, weights| any(weights));
                 out.end_row();
             }
-        },
-    )?;
-    Ok(Some(kept))
+        })?;
+    Ok(Some(Edges::new(store, Packed::from_packs(kept, all.n_rows()))?))
 }

@@ -14,14 +14,13 @@ use rayon::prelude::*;
 use super::cycle::Cycle;
 use super::hierarchy::Hierarchy;
 use super::ritz::{OfDirections, OfSteps, OfVectors, Update, rayleigh_ritz};
-use super::tune;
 use crate::block::{Block, Gram, TILE, map_rows, tiles, total, transform};
 use crate::convergence::FLOOR;
-use crate::product::{STRIP, sweep};
+use crate::product::{STRIP, prefetch};
 use crate::{Error, Laplacian};
 
 /// The preconditioner's shift, as a fraction of the highest value in the block.
-const SHIFT: f64 = 0.02;
+const SHIFT: f64 = 0.01;
 
 pub(super) struct Lobpcg<'a> {
     laplacian: &'a Laplacian,
@@ -48,7 +47,7 @@ impl<'a> Lobpcg<'a> {
             (hierarchy.laplacian(depth), || Block::zeros(store, x.n_rows(), x.width));
         Ok(Self {
             laplacian,
-            cycle: Cycle::new(store, hierarchy, depth, x.width)?,
+            cycle: Cycle::new(store, hierarchy, depth, x.width, SHIFT * scale(&values))?,
             values,
             r: block()?,
             w: block()?,
@@ -76,7 +75,7 @@ impl<'a> Lobpcg<'a> {
                     rows.clone(),
                     &mut squares,
                     #[inline(always)]
-                    |at, r| strips[at] = from_fn(|l| r[l] as f32),
+                    move |at, r| strips[at] = from_fn(|l| r[l] as f32),
                 );
                 let (x, mass) = (x.rows(&rows), &laplacian.mass[rows.clone()]);
                 map_rows(&mut weighted, x, mass, |x, mass| x * mass);
@@ -94,9 +93,8 @@ impl<'a> Lobpcg<'a> {
 
     /// Improves `X` from the residuals that were last measured.
     pub fn step(&mut self) -> Result<(), Error> {
-        let scale = self.values.iter().fold(FLOOR, |most, &value| most.max(value));
         let span = tracing::trace_span!("cycle").entered();
-        self.cycle.apply(tune("SHIFT", SHIFT) * scale, &self.r, &mut self.w);
+        self.cycle.apply(&self.r, &mut self.w);
         drop(span);
         let span = tracing::trace_span!("directions").entered();
         let of_directions = self.project_directions();
@@ -106,7 +104,7 @@ impl<'a> Lobpcg<'a> {
         let update = rayleigh_ritz(
             self.laplacian,
             &self.values,
-            scale,
+            scale(&self.values),
             &of_vectors,
             &self.of_steps,
             &of_directions,
@@ -122,19 +120,25 @@ impl<'a> Lobpcg<'a> {
         let [xdw, pdw, wdw, rw, plw, wlw, sums] = total(self.w.tasks().map(|rows| {
             let mut grams: [_; 6] = from_fn(|_| Gram::new(width));
             let mut sums = Mat::zeros(width, laplacian.components.count);
-            let (mut x, mut dw, mut lw) = (Vec::new(), Vec::new(), Vec::new());
+            let (mut x, mut dw, mut lw) =
+                (Vec::new(), Vec::new(), vec![[0.0; STRIP]; TILE * strips]);
             for rows in tiles(rows) {
-                lw.resize(rows.len() * strips, [0.0; STRIP]);
                 let (first, out) = (rows.start, &mut lw[..]);
-                sweep(
-                    laplacian.edges.view(),
+                let (all_x, all_r, all_p) = (self.x.strips(), self.r.strips(), self.p.strips());
+                laplacian.edges.sweep(
                     rows.clone(),
                     self.w.strips(),
                     strips,
                     #[inline(always)]
-                    |i, s, lw| out[(i - first) * strips + s] = lw,
+                    move |i, s, lw| {
+                        out[(i - first) * strips + s] = lw;
+                        // The dense products below then find their tiles in cache.
+                        prefetch(all_x.as_ptr().wrapping_add(i * strips + s));
+                        prefetch([all_r, all_p][s % 2].as_ptr().wrapping_add(i * strips + s));
+                    },
                 );
-                let (lw, mass) = (lw.as_flattened(), &laplacian.mass[rows.clone()]);
+                let (lw, mass) =
+                    (lw[..rows.len() * strips].as_flattened(), &laplacian.mass[rows.clone()]);
                 let [r, p, w] = [&self.r, &self.p, &self.w].map(|block| block.rows(&rows));
                 map_rows(&mut x, self.x.rows(&rows), mass, |x, _| x as f32);
                 map_rows(&mut dw, w, mass, |w, mass| w * mass as f32);
@@ -170,4 +174,9 @@ impl<'a> Lobpcg<'a> {
             }
         });
     }
+}
+
+/// The highest of `values`, and positive.
+fn scale(values: &[f64]) -> f64 {
+    values.iter().copied().fold(FLOOR, f64::max)
 }

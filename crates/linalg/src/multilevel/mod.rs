@@ -21,10 +21,6 @@ use crate::solve::Approximation;
 use crate::{Error, Request};
 use lobpcg::Lobpcg;
 
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}
-
 /// Iterations on each coarse level: more would only fit that level's own error.
 const COARSE_ITERATIONS: usize = 2;
 
@@ -61,7 +57,7 @@ impl Hierarchy<'_> {
                     }
                 }
             }
-            for _ in 0..tune("CI_", COARSE_ITERATIONS as f64) as usize {
+            for _ in 0..COARSE_ITERATIONS {
                 lobpcg.measure();
                 lobpcg.step()?;
             }
