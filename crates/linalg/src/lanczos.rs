@@ -19,16 +19,14 @@ use crate::{Error, Laplacian, Request};
 pub(crate) const DEPTH: usize = 5;
 
 /// `p` is about `cosh` of this at 0, and at most 1 on the interval that it damps.
-const GROWTH: f64 = 3.0;
+const GROWTH: f64 = 2.5;
 
-/// Bounds the cost of an iteration, so that a hopeless solve is noticed.
-const MOST_DEGREE: f64 = 399.0;
-
-/// Improves `start`, or random vectors, until they answer `request`.
+/// Improves random vectors until they answer `request`, with filters up to `most_degree`.
 pub(crate) fn lanczos(
     store: &Store,
     laplacian: &Laplacian,
     request: &Request,
+    most_degree: usize,
 ) -> Result<Approximation, Error> {
     let width = request.block_width();
     let block = || Block::zeros(store, laplacian.mass.len(), width);
@@ -38,7 +36,7 @@ pub(crate) fn lanczos(
     orthonormalise(laplacian, &mut basis[0], &[], request.seed)?;
 
     let bound = laplacian.bound();
-    let mut filter = Filter { low: 0.5 * bound, high: bound };
+    let mut filter = Filter { low: 0.5 * bound, high: bound, most_degree };
     let mut monitor = Monitor::new(request);
     loop {
         for step in 1..DEPTH {
@@ -78,6 +76,7 @@ pub(crate) fn lanczos(
 struct Filter {
     low: f64,
     high: f64,
+    most_degree: usize,
 }
 
 impl Filter {
@@ -85,7 +84,7 @@ impl Filter {
         // T₀ = 1, T₁ = y and Tₖ₊₁ = 2y·Tₖ − Tₖ₋₁, where y = a·A + b maps the interval to [1, −1].
         let a = -2.0 / (self.high - self.low);
         let b = 1.0 - a * self.low;
-        let degree = (GROWTH / b.acosh()).min(MOST_DEGREE) as usize;
+        let degree = ((GROWTH / b.acosh()) as usize).min(self.most_degree);
         laplacian.step(x, out, [a, b, 0.0]);
         if degree >= 2 {
             spare.tasks_mut().for_each(|(rows, part)| part.copy_from_slice(x.rows(&rows)));

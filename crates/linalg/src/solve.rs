@@ -157,8 +157,15 @@ pub(crate) struct Approximation {
 /// Up to this size nothing is quicker than the dense solver.
 const TINY: usize = 200;
 
-/// The iterations that `auto` gives its first choice.
-const FIRST_TRY: usize = 100;
+/// The iterations that `auto` gives each solver before it tries the other.
+const LANCZOS_TRY: usize = 15;
+const MULTILEVEL_TRY: usize = 150;
+
+/// A filter degree that is enough where the gaps are wide.
+const WIDE_GAP_DEGREE: usize = 11;
+
+/// Bounds the cost of a Lanczos iteration, so that a hopeless solve is noticed.
+const MOST_DEGREE: usize = 399;
 
 /// Finds the lowest eigenpairs of `laplacian` outside its null space.
 pub fn solve(store: &Store, laplacian: &Laplacian, request: &Request) -> Result<Eigenpairs, Error> {
@@ -166,7 +173,9 @@ pub fn solve(store: &Store, laplacian: &Laplacian, request: &Request) -> Result<
     let cramped = laplacian.rank() < (lanczos::DEPTH + 1) * request.block_width();
     let (solver, mut found) = match request.solver {
         Solver::Auto if !cramped && laplacian.rank() > TINY => auto(store, laplacian, request)?,
-        Solver::Lanczos if !cramped => (Solver::Lanczos, lanczos(store, laplacian, request)?),
+        Solver::Lanczos if !cramped => {
+            (Solver::Lanczos, lanczos(store, laplacian, request, MOST_DEGREE)?)
+        }
         Solver::Multilevel if !cramped => {
             (Solver::Multilevel, multilevel(store, laplacian, request)?)
         }
@@ -196,16 +205,51 @@ fn multilevel(
     Hierarchy::new(store, laplacian, request)?.solve(store, request)
 }
 
+/// Tries the solver that suits the graph for a while, and then the other to the end.
 fn auto(
     store: &Store,
     laplacian: &Laplacian,
     request: &Request,
 ) -> Result<(Solver, Approximation), Error> {
-    let first = Request { max_iterations: request.max_iterations.min(FIRST_TRY), ..*request };
-    match multilevel(store, laplacian, &first) {
-        Err(Error::NotConverged { .. } | Error::Breakdown) => {
-            Ok((Solver::Lanczos, lanczos(store, laplacian, request)?))
+    let briefly = |iterations: usize| Request {
+        max_iterations: request.max_iterations.min(iterations),
+        ..*request
+    };
+    let stalled = |result: &Result<_, _>| {
+        matches!(result, Err(Error::NotConverged { .. } | Error::Breakdown))
+    };
+    if is_small_world(store, laplacian)? {
+        let result = lanczos(store, laplacian, &briefly(LANCZOS_TRY), WIDE_GAP_DEGREE);
+        if !stalled(&result) {
+            return Ok((Solver::Lanczos, result?));
         }
-        result => Ok((Solver::Multilevel, result?)),
     }
+    let result = multilevel(store, laplacian, &briefly(MULTILEVEL_TRY));
+    if !stalled(&result) {
+        return Ok((Solver::Multilevel, result?));
+    }
+    Ok((Solver::Lanczos, lanczos(store, laplacian, request, MOST_DEGREE)?))
+}
+
+/// Whether a few hops from one node reach half of them. Such graphs tend to have wide gaps,
+/// which suit Lanczos, and no geometry to coarsen.
+fn is_small_world(store: &Store, laplacian: &Laplacian) -> Result<bool, Error> {
+    const HOPS: usize = 6;
+    let (n, edges) = (laplacian.mass.len(), laplacian.edges().view());
+    let (mut seen, mut queue) = (store.zeros::<u8>(n)?, store.collect([(n / 2) as u32])?);
+    seen[n / 2] = 1;
+    let mut done = 0;
+    for _ in 0..HOPS {
+        for at in std::mem::replace(&mut done, queue.len())..queue.len() {
+            for (j, weight) in edges.lane(queue[at] as usize) {
+                if weight > 0.0 && std::mem::replace(&mut seen[j], 1) == 0 {
+                    queue.push(j as u32)?;
+                }
+            }
+            if 2 * queue.len() > n {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }

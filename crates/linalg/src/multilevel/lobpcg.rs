@@ -117,8 +117,8 @@ impl<'a> Lobpcg<'a> {
     fn project_directions(&self) -> OfDirections {
         let (laplacian, width) = (self.laplacian, self.x.width);
         let strips = width / STRIP;
-        let [xdw, pdw, wdw, rw, plw, wlw, sums] = total(self.w.tasks().map(|rows| {
-            let mut grams: [_; 6] = from_fn(|_| Gram::new(width));
+        let [xdw, pdw, wdw, rp, rw, plw, wlw, sums] = total(self.w.tasks().map(|rows| {
+            let mut grams: [_; 7] = from_fn(|_| Gram::new(width));
             let mut sums = Mat::zeros(width, laplacian.components.count);
             let (mut x, mut dw, mut lw) =
                 (Vec::new(), Vec::new(), vec![[0.0; STRIP]; TILE * strips]);
@@ -142,15 +142,15 @@ impl<'a> Lobpcg<'a> {
                 let [r, p, w] = [&self.r, &self.p, &self.w].map(|block| block.rows(&rows));
                 map_rows(&mut x, self.x.rows(&rows), mass, |x, _| x as f32);
                 map_rows(&mut dw, w, mass, |w, mass| w * mass as f32);
-                let pairs: [(&[f32], &[f32]); 6] =
-                    [(&x, &dw), (p, &dw), (w, &dw), (r, w), (p, lw), (w, lw)];
+                let pairs: [(&[f32], &[f32]); 7] =
+                    [(&x, &dw), (p, &dw), (w, &dw), (r, p), (r, w), (p, lw), (w, lw)];
                 grams.iter_mut().zip(pairs).for_each(|(gram, (a, b))| gram.add(a, b));
                 laplacian.sum_by_component(&mut sums, rows, &dw);
             }
-            let [xdw, pdw, wdw, rw, plw, wlw] = grams.map(Gram::finish);
-            [xdw, pdw, wdw, rw, plw, wlw, sums]
+            let [xdw, pdw, wdw, rp, rw, plw, wlw] = grams.map(Gram::finish);
+            [xdw, pdw, wdw, rp, rw, plw, wlw, sums]
         }));
-        OfDirections { xdw, pdw, wdw, rw, plw, wlw, sums }
+        OfDirections { xdw, pdw, wdw, rp, rw, plw, wlw, sums }
     }
 
     /// `P ← P·C_p + W·C_w`, and then `X ← X·C_x + P`, less its null part.

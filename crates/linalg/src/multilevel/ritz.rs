@@ -19,11 +19,14 @@ pub(super) struct OfVectors {
     pub sums: Mat<f64>,
 }
 
-/// Known from the last small problem, where also `RᵀP = 0`.
+/// Known from the last small problem.
 pub(super) struct OfSteps {
     xdp: Mat<f64>,
     pdp: Mat<f64>,
     plp: Mat<f64>,
+    /// The energy that `P` would have if none of the `W` in it had cancelled. Rounding errors in
+    /// the other fields are relative to this.
+    gross: Mat<f64>,
     sums: Mat<f64>,
 }
 
@@ -31,6 +34,7 @@ pub(super) struct OfDirections {
     pub xdw: Mat<f64>,
     pub pdw: Mat<f64>,
     pub wdw: Mat<f64>,
+    pub rp: Mat<f64>,
     pub rw: Mat<f64>,
     pub plw: Mat<f64>,
     pub wlw: Mat<f64>,
@@ -49,7 +53,13 @@ impl OfSteps {
     /// For `P = 0`.
     pub fn none(width: usize, components: usize) -> Self {
         let zero = || Mat::zeros(width, width);
-        Self { xdp: zero(), pdp: zero(), plp: zero(), sums: Mat::zeros(width, components) }
+        Self {
+            xdp: zero(),
+            pdp: zero(),
+            plp: zero(),
+            gross: zero(),
+            sums: Mat::zeros(width, components),
+        }
     }
 }
 
@@ -66,7 +76,7 @@ pub(super) fn rayleigh_ritz(
     let times_values = |m: &Mat<f64>| Mat::from_fn(width, width, |i, j| values[i] * m[(i, j)]);
     // Only upper halves are read, so each pair uses the residual of its lower vector.
     let xlx = x.xr.transpose() + times_values(&x.xdx);
-    let (xlp, xlw) = (times_values(&p.xdp), &w.rw + times_values(&w.xdw));
+    let (xlp, xlw) = (&w.rp + times_values(&p.xdp), &w.rw + times_values(&w.xdw));
     let stiffness = symmetric([&[&xlx, &xlp, &xlw], &[&p.plp, &w.plw], &[&w.wlw]]);
     let full_mass = symmetric([&[&x.xdx, &p.xdp, &w.xdw], &[&p.pdp, &w.pdw], &[&w.wdw]]);
     let parts = [&x.sums, &p.sums, &w.sums];
@@ -77,10 +87,15 @@ pub(super) fn rayleigh_ritz(
     // Orthonormalise in L + scale·D. In D alone, the rough parts of W that matter most to the
     // residual would vanish beside its smooth parts.
     let energy = &stiffness + &mass * scale;
-    let lengths = |i: usize| stiffness[(i, i)] + scale * full_mass[(i, i)];
+    let gross = Mat::from_fn(3 * width, 3 * width, |i, j| match (i / width, j / width) {
+        (1, 1) => p.gross[(i - width, j - width)],
+        _ if i == j => stiffness[(i, i)].abs() + scale * full_mass[(i, i)],
+        _ => 0.0,
+    });
     let mut basis = Mat::<f64>::zeros(3 * width, 0);
     for (range, least) in [(0..width, 1e-13), (width..3 * width, DEPENDENT)] {
-        let unit = |i: usize| if lengths(i) > 1e-60 { lengths(i).sqrt().recip() } else { 0.0 };
+        let unit =
+            |i: usize| if gross[(i, i)] > 1e-60 { gross[(i, i)].sqrt().recip() } else { 0.0 };
         let new =
             Mat::from_fn(
                 3 * width,
@@ -116,6 +131,7 @@ pub(super) fn rayleigh_ritz(
         xdp: sandwich(coefficients.as_ref(), &mass, steps.as_ref()),
         pdp: sandwich(steps.as_ref(), &full_mass, steps.as_ref()),
         plp: sandwich(steps.as_ref(), &stiffness, steps.as_ref()),
+        gross: sandwich(steps.as_ref(), &gross, steps.as_ref()),
         sums: steps.transpose() * &sums,
     };
     Ok(Update { values, means: coefficients.transpose() * means, coefficients, of_steps })
