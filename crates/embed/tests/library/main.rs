@@ -1,0 +1,60 @@
+//! The library as a user sees it, held to a dense twin and to known spectra.
+
+mod conventions;
+mod data;
+mod defaults;
+mod errors;
+mod groups;
+mod shapes;
+mod spectra;
+mod twin;
+mod weights;
+
+use heatwalk::ndarray::{ArrayView, Dimension};
+use heatwalk::{DiffusionMap, Model, Solver};
+
+/// The solvers that do not form a dense matrix.
+const ITERATIVE: &[Solver] = &[
+    Solver::Auto,
+    Solver::Lanczos,
+    Solver::Multilevel,
+    #[cfg(feature = "arpack")]
+    Solver::Arpack,
+];
+
+/// Fits with `solver`, and insists that the answer came from it and not from a fallback.
+fn fit_with(solver: Solver, options: &DiffusionMap, points: &data::Points) -> Model {
+    let model = options.clone().solver(solver).fit(points.view());
+    let model = model.unwrap_or_else(|error| panic!("{solver}: {error}"));
+    let used = model.report().solver.unwrap();
+    match solver {
+        Solver::Auto => assert!(matches!(used, Solver::Lanczos | Solver::Multilevel), "{used}"),
+        _ => assert_eq!(used, solver),
+    }
+    model
+}
+
+/// One model from each solver.
+fn every_solver(options: &DiffusionMap, points: &data::Points) -> impl Iterator<Item = Model> {
+    ITERATIVE.iter().chain(&[Solver::Dense]).map(|&solver| fit_with(solver, options, points))
+}
+
+#[track_caller]
+fn assert_close<D: Dimension>(a: ArrayView<f64, D>, b: ArrayView<f64, D>, within: f64) {
+    assert_eq!(a.shape(), b.shape());
+    for (at, (a, b)) in a.iter().zip(&b).enumerate() {
+        assert!((a - b).abs() <= within, "entry {at}: {a} is not within {within:e} of {b}");
+    }
+}
+
+#[track_caller]
+fn assert_mentions(text: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(text.contains(phrase), "{phrase:?} is missing from {text:?}");
+    }
+}
+
+#[track_caller]
+fn assert_warns(model: &Model, phrases: &[&str]) {
+    assert_mentions(&model.report().warnings.join("\n"), phrases);
+}
