@@ -13,7 +13,8 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
 
-    /// Threads to use; the result is the same for any number [default: one a core]
+    /// Threads to use; the result is the same for any number [default: one a core, or as many as
+    /// --memory has room for]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "General")]
     pub threads: Option<u16>,
 

@@ -1,15 +1,15 @@
 //! `heatwalk embed`: a file of points to a file of coordinates.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use heatwalk::{DiffusionMap, Disconnected, Epsilon, Rows, Solver, Stages, Store, Time};
+use heatwalk::{Bytes, DiffusionMap, Disconnected, Epsilon, Rows, Solver, Stages, Store, Time};
 use heatwalk_formats::{Destination, Staged};
 use heatwalk_plot::{Figure, ImageFormat};
 
 use crate::arguments::one_of;
-use crate::output::{TableOutput, all_distinct, numbered};
+use crate::output::{TableOptions, all_distinct, numbered};
 use crate::terminal::say;
 use crate::{Usage, summary};
 
@@ -19,9 +19,8 @@ pub struct Embed {
     /// The points, one a row: .npy, or delimited text such as .csv
     input: PathBuf,
 
-    /// Where the coordinates go: .npy, .csv or .tsv [default: CSV on standard output]
-    #[arg(short, long, value_name = "OUT")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: TableOptions,
 
     /// Also write the eigenvalues, residuals, timings and treated rows as JSON
     #[arg(long, value_name = "FILE.json")]
@@ -81,23 +80,46 @@ pub struct Embed {
     /// Seeds the solver's starting vectors [default: 0]
     #[arg(long, help_heading = "Solver")]
     seed: Option<u64>,
+
+    /// Keep the whole process within this size, such as 8G, by spilling to disk
+    /// [default: spill when the memory that is available runs out]
+    #[arg(long, value_name = "SIZE", help_heading = "Large jobs")]
+    memory: Option<Bytes>,
+
+    /// Where to spill [default: the first of the temporary folder, /var/tmp and the home folder
+    /// that is on disk]
+    #[arg(long, value_name = "DIR", help_heading = "Large jobs")]
+    scratch: Option<PathBuf>,
+
+    /// Keep the kernel and the solver's progress here, to resume a killed run or to reuse the
+    /// kernel with other options
+    #[arg(long, value_name = "DIR", help_heading = "Large jobs")]
+    checkpoint: Option<PathBuf>,
+
+    /// Only print the expected entries, memory, disk and solver
+    #[arg(long, help_heading = "Large jobs")]
+    dry_run: bool,
 }
 
 impl Embed {
-    pub fn run(&self, quiet: bool) -> anyhow::Result<()> {
+    pub fn store(&self) -> anyhow::Result<Store> {
+        Ok(Store::with_options(self.memory, self.scratch.as_deref())?)
+    }
+
+    pub fn run(&self, store: &Store, quiet: bool) -> anyhow::Result<()> {
         let options = self.options();
         options.check().map_err(Usage::new)?;
         let image_format =
             self.plot.as_deref().map(ImageFormat::of).transpose().map_err(Usage::new)?;
         let inputs: Vec<&Path> =
             [Some(&*self.input), self.weights.as_deref()].into_iter().flatten().collect();
-        let output = TableOutput::create(self.output.as_deref(), &inputs)?;
+        let output = self.output.create(&inputs)?;
         let create = |path: &Option<PathBuf>| {
             path.as_deref().map(|path| Destination::create(path, &inputs)).transpose()
         };
         let (plot, report_file) = (create(&self.plot)?, create(&self.report)?);
         all_distinct(&[
-            ("--output", output.destination()),
+            ("--output", output.file.as_ref()),
             ("--plot", plot.as_ref()),
             ("--report", report_file.as_ref()),
         ])?;
@@ -107,13 +129,17 @@ impl Embed {
             );
         }
 
-        let (store, mut stages) = (Store::new(), Stages::default());
-        let read = |path: &Path| heatwalk_formats::read(path, &store);
+        let mut stages = Stages::default();
+        let read = |path: &Path| heatwalk_formats::read(path, store);
         let (table, weights) = stages
             .time("read", || (read(&self.input), self.weights.as_deref().map(read).transpose()));
         let (table, weights) = (table?, weights?);
+        if self.dry_run {
+            let lines = summary::estimate(&table, &options.estimate(store, &table)?, store);
+            return Ok(writeln!(io::stdout(), "{}", lines.join("\n"))?);
+        }
         let model = options.fit_rows(
-            &store,
+            store,
             &table,
             weights.as_ref().map(|weights| weights as &dyn Rows),
         )?;
@@ -157,7 +183,7 @@ impl Embed {
         let mut options = DiffusionMap::new();
         macro_rules! pass_on {
             ($($name:ident),*) => {$(
-                if let Some(value) = self.$name {
+                if let Some(value) = self.$name.clone() {
                     options = options.$name(value);
                 }
             )*};
@@ -173,7 +199,8 @@ impl Embed {
             solver,
             tolerance,
             max_iterations,
-            seed
+            seed,
+            checkpoint
         );
         options
     }

@@ -1,13 +1,11 @@
 //! `heatwalk generate`: random points on a known shape, streamed to a file.
 
-use std::path::PathBuf;
-
 use clap::Args;
 use heatwalk::{Rows, Shape};
 use heatwalk_formats::Staged;
 
 use crate::arguments::one_of;
-use crate::output::{TableOutput, numbered};
+use crate::output::{TableOptions, numbered};
 
 #[derive(Args)]
 pub struct Generate {
@@ -19,9 +17,8 @@ pub struct Generate {
     #[arg(short, value_parser = clap::value_parser!(u32).range(1..))]
     n: u32,
 
-    /// Where the points go: .npy, .csv or .tsv [default: CSV on standard output]
-    #[arg(short, long, value_name = "OUT")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: TableOptions,
 
     /// The same seed gives the same points
     #[arg(long, default_value_t = 0)]
@@ -30,7 +27,7 @@ pub struct Generate {
 
 impl Generate {
     pub fn run(&self) -> anyhow::Result<()> {
-        let output = TableOutput::create(self.output.as_deref(), &[])?;
+        let output = self.output.create(&[])?;
         let points = self.shape.sample(self.n as usize, self.seed);
         output
             .write(&points, &numbered("x", points.shape().1), &[])?

@@ -26,13 +26,18 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let threads = arguments.threads.map_or(0, usize::from);
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
-        match &arguments.command {
-            Command::Embed(embed) => embed.run(arguments.quiet),
-            Command::Generate(generate) => generate.run(),
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let pool = |most: usize| {
+        let threads = arguments.threads.map_or(cores.min(most), usize::from);
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build()
+    };
+    match &arguments.command {
+        Command::Embed(embed) => {
+            let store = embed.store()?;
+            pool(store.most_threads())?.install(|| embed.run(&store, arguments.quiet))
         }
-    })
+        Command::Generate(generate) => pool(cores)?.install(|| generate.run()),
+    }
 }
 
 /// A fault in the command line itself.

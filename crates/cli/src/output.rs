@@ -1,27 +1,44 @@
 //! Where a command's main table goes: a file that was checked beforehand, or standard output.
 
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use clap::Args;
 use heatwalk::Rows;
-use heatwalk_formats::{Destination, Format, Labels, Staged};
+use heatwalk_formats::{Destination, Dtype, Format, Labels, Staged};
 
 use crate::Usage;
+use crate::arguments::one_of;
 
-pub struct TableOutput(Option<(Destination, Format)>);
+#[derive(Args)]
+pub struct TableOptions {
+    /// Where the table goes: .npy, .csv or .tsv [default: CSV on standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+
+    /// The type of its numbers
+    #[arg(long, default_value = "float64", value_parser = one_of(&Dtype::ALL, Dtype::name))]
+    dtype: Dtype,
+}
+
+impl TableOptions {
+    /// Fails now if the output cannot be written later, or is one of `inputs`.
+    pub fn create(&self, inputs: &[&Path]) -> anyhow::Result<TableOutput> {
+        let format =
+            self.output.as_deref().map_or(Ok(Format::Csv), Format::of).map_err(Usage::new)?;
+        let file =
+            self.output.as_deref().map(|path| Destination::create(path, inputs)).transpose()?;
+        Ok(TableOutput { file, format, dtype: self.dtype })
+    }
+}
+
+pub struct TableOutput {
+    pub file: Option<Destination>,
+    format: Format,
+    dtype: Dtype,
+}
 
 impl TableOutput {
-    /// Fails now if `path` cannot be written later, or is one of `inputs`.
-    pub fn create(path: Option<&Path>, inputs: &[&Path]) -> anyhow::Result<Self> {
-        let Some(path) = path else { return Ok(Self(None)) };
-        let format = Format::of(path).map_err(Usage::new)?;
-        Ok(Self(Some((Destination::create(path, inputs)?, format))))
-    }
-
-    pub fn destination(&self) -> Option<&Destination> {
-        self.0.as_ref().map(|file| &file.0)
-    }
-
     /// Writes the table. A file appears only when the result is committed.
     pub fn write(
         &self,
@@ -29,11 +46,12 @@ impl TableOutput {
         names: &[String],
         labels: &[Labels],
     ) -> anyhow::Result<Option<Staged>> {
-        if let Some((destination, format)) = &self.0 {
-            return Ok(Some(destination.write(|out| format.write(out, rows, names, labels))?));
+        let write =
+            |out: &mut (dyn Write + Send)| self.format.write(out, rows, self.dtype, names, labels);
+        if let Some(file) = &self.file {
+            return Ok(Some(file.write(write)?));
         }
-        let mut out = io::stdout();
-        match Format::Csv.write(&mut out, rows, names, labels).and_then(|()| out.flush()) {
+        match write(&mut io::stdout()) {
             // A reader such as `head` has all that it wants.
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                 anyhow::bail!("cannot write to standard output: {error}")

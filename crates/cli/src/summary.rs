@@ -1,6 +1,6 @@
-//! The few lines that say what a run read and found.
+//! The few lines that say what a run read and found, or would take.
 
-use heatwalk::Report;
+use heatwalk::{Bytes, Estimate, Report, Rows, Store};
 use heatwalk_formats::Table;
 
 pub fn lines(table: &Table, report: &Report) -> Vec<String> {
@@ -38,10 +38,29 @@ pub fn lines(table: &Table, report: &Report) -> Vec<String> {
         report.n_entries as f64 / report.n_distinct as f64
     ));
     lines.push(format!("1 − λ    {}", list(report.gaps.iter().map(|gap| format!("{gap:.3e}")))));
+    lines.extend(report.reused.iter().map(|path| format!("reused   {path}")));
     let seconds: f64 = report.seconds.0.iter().map(|stage| stage.1).sum();
     let solver = report.solver.map_or(String::new(), |solver| format!(", {solver} solver"));
     lines.push(format!("done     {} coordinates in {seconds:.2} s{solver}", report.gaps.len()));
     lines
+}
+
+pub fn estimate(table: &Table, estimate: &Estimate, store: &Store) -> Vec<String> {
+    let (n, dim) = table.shape();
+    let disk = match estimate.disk {
+        Bytes(0) => "none".to_owned(),
+        size => format!("{size} in {}", store.scratch_folder().display()),
+    };
+    vec![
+        format!("input    {n} points × {dim} features"),
+        format!("entries  {} ({:.1} a row)", estimate.entries, estimate.entries as f64 / n as f64),
+        format!(
+            "memory   {} (the smallest budget is {})",
+            estimate.memory, estimate.smallest_budget
+        ),
+        format!("disk     {disk}"),
+        format!("solver   {}", estimate.solver),
+    ]
 }
 
 /// The items, with the middle of a long list left out.

@@ -5,8 +5,10 @@
 use heatwalk_kdtree::Tree;
 use heatwalk_store::{Array, Rows, Store};
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::Error;
+use crate::report::RowSets;
 use crate::table::read_all;
 
 /// Indices are 32 bits wide, with a few values to spare.
@@ -40,32 +42,33 @@ impl Cloud {
         weights: Option<&dyn Rows>,
         copies_count: bool,
     ) -> Result<Self, Error> {
-        let (n, dim) = rows.shape();
-        match n {
-            _ if n == 0 || dim == 0 => return Err(Error::Empty { rows: n, columns: dim }),
-            1 => return Err(Error::OnePoint),
-            _ if n > MOST_ROWS => return Err(Error::TooManyRows { rows: n, limit: MOST_ROWS }),
-            _ => {}
-        }
+        let (n, dim) = check_shape(rows)?;
         let mut shares = read_weights(store, weights, n)?;
         let (mut points, scale) = read_points(store, rows)?;
         let firsts = first_occurrences(store, &points, dim)?;
 
         // The sum and the number of the positive weights of each first row's copies.
         let mut totals = store.zeros::<[f64; 2]>(n)?;
-        for (&first, &weight) in firsts.iter().zip(&*shares) {
-            let [sum, count] = &mut totals[first as usize];
-            (*sum, *count) = (*sum + weight, *count + f64::from(weight > 0.0));
+        for block in totals.blocks(1) {
+            let (totals, within) = (&mut *totals, |first: u32| block.contains(&(first as usize)));
+            for (&first, &weight) in firsts.iter().zip(&*shares).filter(|row| within(*row.0)) {
+                let [sum, count] = &mut totals[first as usize];
+                (*sum, *count) = (*sum + weight, *count + f64::from(weight > 0.0));
+            }
+            let rows =
+                shares.par_iter_mut().zip(&*firsts).filter(|row| within(*row.1) && *row.0 > 0.0);
+            rows.for_each(|(share, &first)| *share /= totals[first as usize][0]);
         }
-        let shares_of = shares.par_iter_mut().zip(&*firsts).filter(|(share, _)| **share > 0.0);
-        shares_of.for_each(|(share, &first)| *share /= totals[first as usize][0]);
+        let weight = |[sum, count]: [f64; 2]| if copies_count { sum } else { sum / count.max(1.0) };
+        let of_first = store.tabulate(n, |row| weight(totals[row]))?;
+        drop(totals);
 
         let (mut first_row, mut weightless_rows) =
             (store.with_capacity(n)?, store.with_capacity(0)?);
         let mut weightless = store.with_capacity(0)?;
         for row in (0..n).filter(|&row| firsts[row] as usize == row) {
             let span = row * dim..(row + 1) * dim;
-            if totals[row][0] == 0.0 {
+            if of_first[row] == 0.0 {
                 weightless.extend_from_slice(&points[span])?;
                 weightless_rows.push(row as u32)?;
                 continue;
@@ -83,15 +86,10 @@ impl Cloud {
 
         let tree =
             tracing::debug_span!("order").in_scope(|| Tree::new(store, points, &mut first_row))?;
-        let weights = store.tabulate(first_row.len(), |i| {
-            let [sum, count] = totals[first_row[i] as usize];
-            if copies_count { sum } else { sum / count }
-        })?;
-        let mut point_of_first = store.zeros::<u32>(n)?;
-        for (point, &row) in (0..).zip(first_row.iter().chain(&*weightless_rows)) {
-            point_of_first[row as usize] = point;
-        }
-        let point_of_row = store.tabulate(n, |row| point_of_first[firsts[row] as usize])?;
+        let weights = store.gather(&of_first, 1, &first_row)?;
+        first_row.extend_from_slice(&weightless_rows)?;
+        let point_of_row = store.gather(&store.invert(&first_row, n)?, 1, &firsts)?;
+        first_row.truncate(tree.n_points());
         Ok(Self { tree, scale, weights, weightless, point_of_row, first_row, shares })
     }
 
@@ -105,20 +103,32 @@ impl Cloud {
         squared / self.scale / self.scale
     }
 
-    /// The rows of each set of points that `set_of` names, in order of the sets' first rows.
-    pub fn rows_by_set(&self, set_of: impl Fn(usize) -> Option<u32> + Sync) -> Vec<Vec<u32>> {
-        let n = self.tree.n_points();
-        let set_of_row = |(row, &point): (usize, &u32)| {
-            ((point as usize) < n).then(|| set_of(point as usize))?.map(|set| (set, row as u32))
-        };
-        let mut members: Vec<_> =
-            self.point_of_row.par_iter().enumerate().filter_map(set_of_row).collect();
+    /// The rows of the sets of points that `set_of` names.
+    pub fn rows_by_set(
+        &self,
+        store: &Store,
+        set_of: impl Fn(usize) -> Option<u32> + Sync,
+    ) -> Result<RowSets, Error> {
+        let of_point =
+            store.tabulate(self.tree.n_points(), |i| set_of(i).map_or(0, |set| set + 1))?;
+        let of_row = store.gather(&of_point, 1, &self.point_of_row)?;
+        let members =
+            (0..).zip(&*of_row).filter(|member| *member.1 > 0).map(|(row, &set)| [set, row]);
+        let mut members = store.collect(members)?;
         members.par_sort_unstable();
-        let sets = members.chunk_by(|a, b| a.0 == b.0);
-        let mut sets: Vec<Vec<_>> =
-            sets.map(|set| set.iter().map(|member| member.1).collect()).collect();
-        sets.sort_unstable();
-        sets
+        Ok(RowSets::new(
+            members.chunk_by(|a, b| a[0] == b[0]).map(|set| set.iter().map(|member| member[1])),
+        ))
+    }
+}
+
+/// The numbers of rows and columns, if a fit can take them.
+pub(crate) fn check_shape(rows: &dyn Rows) -> Result<(usize, usize), Error> {
+    match rows.shape() {
+        (rows, columns) if rows == 0 || columns == 0 => Err(Error::Empty { rows, columns }),
+        (1, _) => Err(Error::OnePoint),
+        (rows, _) if rows > MOST_ROWS => Err(Error::TooManyRows { rows, limit: MOST_ROWS }),
+        shape => Ok(shape),
     }
 }
 
@@ -163,26 +173,19 @@ fn read_points(store: &Store, rows: &dyn Rows) -> Result<(Array<f64>, f64), Erro
     Ok((points, scale))
 }
 
-/// For each row, the first row that equals it.
+/// For each row, the first row that equals it. Rows are told apart by a 96-bit hash, so that none
+/// is read out of order. Among a billion rows, two different ones share it once in 10¹¹ runs.
 fn first_occurrences(store: &Store, points: &[f64], dim: usize) -> Result<Array<u32>, Error> {
     let n = points.len() / dim;
-    let bits = |row: u32| bytemuck::cast_slice::<f64, u64>(&points[row as usize * dim..][..dim]);
-    let mix = |hash: u64, x: &u64| {
-        (hash.rotate_left(29) ^ x ^ (x >> 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-    };
-    let mut keys = store
-        .tabulate(n, |row| bits(row as u32).iter().fold(0, mix) & !0xFFFF_FFFF | row as u64)?;
+    let hash = |row: usize| xxh3_128(bytemuck::cast_slice(&points[row * dim..][..dim]));
+    let mut keys = store.tabulate(n, |row| hash(row) << 32 | row as u128)?;
     keys.par_sort_unstable();
 
     let mut firsts = store.tabulate(n, |row| row as u32)?;
-    let mut seen = Vec::new();
-    for same_hash in keys.chunk_by(|a, b| a >> 32 == b >> 32).filter(|run| run.len() > 1) {
-        seen.clear();
-        for row in same_hash.iter().map(|&key| key as u32) {
-            match seen.iter().find(|&&first| bits(first) == bits(row)) {
-                Some(&first) => firsts[row as usize] = first,
-                None => seen.push(row),
-            }
+    for block in firsts.blocks(1) {
+        for equal in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
+            let copies = equal[1..].iter().map(|&key| key as u32 as usize);
+            copies.filter(|row| block.contains(row)).for_each(|row| firsts[row] = equal[0] as u32);
         }
     }
     Ok(firsts)

@@ -1,20 +1,17 @@
 //! The fit, stage by stage: rows → points → kernel → operator → eigenpairs → model.
 
-use heatwalk_kdtree::Tree;
 use heatwalk_linalg::{Laplacian, Request, solve};
-use heatwalk_store::{Array, Rows, Store};
+use heatwalk_store::{Array, Checkpoint, Rows, Store};
 use ndarray::{ArrayView1, ArrayView2, Axis};
-use rayon::prelude::*;
 
-use crate::cloud::Cloud;
+use crate::cloud::{Cloud, check_shape};
+use crate::extension::extend;
 use crate::groups::{Core, treat};
 use crate::kernel::{Kernel, is_flat, suggest};
 use crate::modes::{assemble, fix_signs};
 use crate::normalise::normalise;
 use crate::table::View;
 use crate::{DiffusionMap, Epsilon, Error, Model, Report, Stages};
-
-const DEFAULT_COMPONENTS: usize = 10;
 
 impl DiffusionMap {
     /// Fits the map to `points`, one a row, in any layout.
@@ -45,14 +42,19 @@ impl DiffusionMap {
     ) -> Result<Model, Error> {
         self.check()?;
         let (mut stages, mut report) = (Stages::default(), Report::default());
-        (report.n_points, report.n_features) = points.shape();
+        let shape = check_shape(points)?;
+        (report.n_points, report.n_features) = shape;
+        let checkpoint = self.checkpoint.as_deref().map(Checkpoint::open).transpose()?;
+        store.plan(self.demand(shape, self.usual_entries(shape.0)))?;
 
         let mut cloud =
             stages.time("points", || Cloud::new(store, points, weights, self.epsilon.is_some()))?;
         report.n_distinct = cloud.tree.n_points();
         self.columns(report.n_distinct)?;
-        let (kernel, matrix) =
-            stages.time("kernel", || Kernel::build(store, &cloud, self, &mut report))?;
+        let checkpoint = checkpoint.map(|checkpoint| self.key_kernel(&checkpoint, &cloud));
+        let (kernel, matrix) = stages.time("kernel", || {
+            Kernel::build(store, &cloud, self, checkpoint.as_ref(), &mut report)
+        })?;
         let Core { matrix, components, points, places, strays } = stages
             .time("groups", || treat(store, &mut cloud, &kernel, matrix, self, &mut report))?;
 
@@ -64,46 +66,69 @@ impl DiffusionMap {
                 suggested: suggest(store, &cloud, self.cutoff)?,
             });
         }
-        let weights = store.tabulate(nodes, |i| cloud.weights[points[i] as usize])?;
-        let first_row = store.tabulate(nodes, |i| cloud.first_row[points[i] as usize])?;
+        let weights = store.gather(&cloud.weights, 1, &points[..nodes])?;
+        let first_row = store.gather(&cloud.first_row, 1, &points[..nodes])?;
         let (laplacian, factors, entries) = stages
             .time("normalise", || normalise(store, matrix, components, &weights, self.alpha))?;
 
         report.n_entries = entries;
+        // Lists by component are on the heap, and a shattered graph has very many.
+        let _lists = store
+            .reserve(48 * (laplacian.component_mass().len() as u64).saturating_sub(1 << 14))?;
         let ranking = rank_components(&laplacian, &weights, &first_row);
         if ranking.len() > 1 {
             let part = |point: usize| laplacian.labels().get(places[point] as usize).copied();
-            report.detached =
-                cloud.rows_by_set(|point| part(point).filter(|&part| part as usize != ranking[0]));
+            let detached = |point| part(point).filter(|&part| part as usize != ranking[0]);
+            report.note_detached(cloud.rows_by_set(store, detached)?, k);
         }
-        let mut psi = stages
-            .time("solve", || self.eigenvectors(store, &laplacian, &ranking, k, &mut report))?;
-
-        let mut model = stages.time("model", || {
-            fix_signs(&mut psi, k, |i| first_row[i], self.tolerance.max(1e-9));
-            let mut outside = strays;
-            outside.extend_from_slice(&cloud.weightless)?;
-            let node_of = |point: usize| places[point] as usize;
-            let averages = extend(store, &cloud.tree, &kernel, outside, k, |point| {
-                (factors[node_of(point)], &psi[node_of(point) * k..][..k])
-            })?;
-            let place = |point: u32| places.get(point as usize).copied().unwrap_or(point);
-            cloud.point_of_row.par_iter_mut().for_each(|point| *point = place(*point));
-            report.warn_of_groups();
-            let Cloud { point_of_row: place_of_row, shares, .. } = cloud;
-            Ok::<_, Error>(Model {
-                laplacian,
-                psi,
-                averages,
-                place_of_row,
-                shares,
-                first_row,
-                time: self.time,
-                report,
-            })
+        let checkpoint = checkpoint.map(|checkpoint| self.key_operator(&checkpoint, &cloud));
+        let mut psi = stages.time("solve", || {
+            self.eigenvectors(store, &laplacian, &ranking, k, checkpoint.clone(), &mut report)
         })?;
-        model.report.seconds = stages;
-        Ok(model)
+        checkpoint.iter().for_each(|checkpoint| report.note_checkpoint(checkpoint));
+
+        let (values, place_of_row) = stages.time("model", || {
+            fix_signs(&mut psi, k, |i| first_row[i], self.tolerance.max(1e-9));
+            let (mut outside, mut places) = (strays, places);
+            outside.extend_from_slice(&cloud.weightless)?;
+            if !outside.is_empty() {
+                let averages = extend(store, &cloud.tree, &kernel, outside, k, |point| {
+                    let node = places[point] as usize;
+                    (factors[node], &psi[node * k..][..k])
+                })?;
+                psi.extend_from_slice(&averages)?;
+            }
+            (places.len()..psi.len() / k)
+                .try_for_each(|weightless| places.push(weightless as u32))?;
+            let place_of_row = store.gather(&places, 1, &cloud.point_of_row)?;
+            Ok::<_, Error>((store.gather(&psi, k, &place_of_row)?, place_of_row))
+        })?;
+        report.seconds = stages;
+        Ok(Model {
+            laplacian,
+            values,
+            place_of_row,
+            shares: cloud.shares,
+            first_row,
+            time: self.time,
+            report,
+        })
+    }
+
+    /// `checkpoint`, for all that the kernel depends on.
+    fn key_kernel(&self, checkpoint: &Checkpoint, cloud: &Cloud) -> Checkpoint {
+        let options = format!(
+            "{:?}",
+            (self.epsilon, self.cutoff, self.neighbors, cloud.scale, cloud.tree.dim())
+        );
+        checkpoint.keyed(options.as_bytes()).keyed(cloud.tree.contents())
+    }
+
+    /// The kernel's `checkpoint`, for all else that the operator depends on.
+    fn key_operator(&self, checkpoint: &Checkpoint, cloud: &Cloud) -> Checkpoint {
+        checkpoint
+            .keyed(format!("{:?}", (self.alpha, self.disconnected)).as_bytes())
+            .keyed(&cloud.weights)
     }
 
     /// The number of coordinates that `distinct` points get.
@@ -113,7 +138,7 @@ impl DiffusionMap {
             Some(wanted) if wanted >= distinct => {
                 Err(Error::TooManyComponents { wanted, distinct })
             }
-            wanted => Ok(wanted.unwrap_or(DEFAULT_COMPONENTS.min(distinct - 1))),
+            _ => Ok(self.wanted(distinct)),
         }
     }
 
@@ -123,11 +148,13 @@ impl DiffusionMap {
         laplacian: &Laplacian,
         ranking: &[usize],
         k: usize,
+        checkpoint: Option<Checkpoint>,
         report: &mut Report,
     ) -> Result<Array<f64>, Error> {
         let indicators = k.min(ranking.len() - 1);
         let Self { tolerance, solver, max_iterations, seed, .. } = *self;
-        let request = Request { count: k - indicators, tolerance, solver, max_iterations, seed };
+        let request =
+            Request { count: k - indicators, tolerance, solver, max_iterations, seed, checkpoint };
         let solved = (request.count > 0).then(|| solve(store, laplacian, &request)).transpose()?;
         (report.gaps, report.residuals) = (vec![0.0; indicators], vec![0.0; indicators]);
         if let Some(solved) = &solved {
@@ -136,7 +163,7 @@ impl DiffusionMap {
             (report.solver, report.iterations) = (Some(solved.solver), solved.iterations);
         }
         report.eigenvalues = report.gaps.iter().map(|gap| 1.0 - gap).collect();
-        assemble(store, laplacian, ranking, solved.as_ref(), k)
+        assemble(store, laplacian, ranking, solved.as_ref(), k, report.n_points)
     }
 }
 
@@ -150,37 +177,4 @@ fn rank_components(laplacian: &Laplacian, weights: &[f64], first_row: &[u32]) ->
     let mut ranking: Vec<_> = (0..parts.len()).collect();
     ranking.sort_by(|&a, &b| parts[a].0.total_cmp(&parts[b].0).then(parts[a].1.cmp(&parts[b].1)));
     ranking
-}
-
-/// `Σ_j p(x, j) ψ(j)` for each of the row-major points `outside`, with `p(x, j) ∝ W(x, j) s_j`.
-/// `of_point(j)` gives `s_j` and the `k` values `ψ(j)`.
-fn extend<'a>(
-    store: &Store,
-    tree: &Tree,
-    kernel: &Kernel,
-    outside: Array<f64>,
-    k: usize,
-    of_point: impl Fn(usize) -> (f64, &'a [f64]) + Sync,
-) -> Result<Array<f64>, Error> {
-    let count = outside.len() / tree.dim();
-    let mut averages = store.zeros(count * k)?;
-    if count == 0 {
-        return Ok(averages);
-    }
-    let mut ids = store.tabulate(count, |i| i as u32)?;
-    let queries = Tree::new(store, outside, &mut ids)?;
-    let matrix = kernel.extend(store, tree, &queries)?;
-    let mut query_of = store.zeros(count)?;
-    (0u32..).zip(&*ids).for_each(|(query, &id)| query_of[id as usize] = query);
-    averages.par_chunks_mut(k).zip(&*query_of).for_each(|(average, &query)| {
-        let mut total = 0.0;
-        for (j, weight) in matrix.view().entries(query as usize) {
-            let (factor, psi) = of_point(j);
-            let share = f64::from(weight) * factor;
-            average.iter_mut().zip(psi).for_each(|(sum, psi)| *sum += share * psi);
-            total += share;
-        }
-        average.iter_mut().for_each(|sum| *sum /= total);
-    });
-    Ok(averages)
 }

@@ -132,8 +132,10 @@ pub(crate) fn treat(
     let exceptions = census.share(|group| census.is_small(group)) <= EXCEPTIONS;
     let is_island = |group: usize| exceptions && census.is_small(group) && !is_stray(group);
     let group_of = |point: usize| groups.labels[point] as usize;
-    report.strays = cloud.rows_by_set(|i| is_stray(group_of(i)).then_some(0)).concat();
-    report.islands = cloud.rows_by_set(|i| is_island(group_of(i)).then_some(groups.labels[i]));
+    report.note_strays(cloud.rows_by_set(store, |i| is_stray(group_of(i)).then_some(0))?);
+    report.note_islands(
+        cloud.rows_by_set(store, |i| is_island(group_of(i)).then_some(groups.labels[i]))?,
+    );
     if report.strays.is_empty() && report.islands.is_empty() {
         return whole(matrix, None);
     }
@@ -147,8 +149,7 @@ pub(crate) fn treat(
         cloud.tree.point(stray as usize).try_for_each(|x| strays.push(x))?;
         cloud.tree.hide(stray as usize);
     }
-    let mut places = store.zeros(n)?;
-    (0..).zip(&*points).for_each(|(place, &point)| places[point as usize] = place);
+    let places = store.invert(&points, n)?;
     let ties = tie_islands(store, cloud, &groups, is_island)?;
     let matrix = rebuild(store, &matrix, &points[..nodes], &places, &ties)?;
     Ok(Core { matrix, components: None, points, places, strays })
@@ -166,19 +167,20 @@ fn tie_islands(
     groups: &Components,
     is_island: impl Fn(usize) -> bool,
 ) -> Result<Vec<(u32, u32)>, Error> {
-    let mut links: Vec<Link> = Vec::new();
+    let mut links = store.zeros::<Link>(0)?;
     loop {
         let merged = groups.joined(store, links.iter().map(|link| ends(groups, link)))?;
         let mainland = merged.sums(store, |i| f64::from(!is_island(groups.labels[i] as usize)))?;
-        let adrift: Vec<_> = mainland.iter().map(|&points| points == 0.0).collect();
-        if !adrift.contains(&true) {
+        if !mainland.contains(&0.0) {
             let mut ties: Vec<_> =
                 links.iter().flat_map(|l| [(l.from, l.to), (l.to, l.from)]).collect();
             ties.sort_unstable();
             ties.dedup();
             return Ok(ties);
         }
-        links.extend(cloud.tree.links_out(store, &merged.labels, &adrift)?);
+        links.extend_from_slice(
+            &cloud.tree.links_out(store, &merged.labels, |group| mainland[group] == 0.0)?,
+        )?;
     }
 }
 
@@ -235,9 +237,8 @@ fn working_epsilon(
             let needed = round_up(cloud.to_user_units(1.001 * longest / binding_range(cutoff)));
             return Ok(suggest(store, cloud, cutoff)?.max(needed));
         }
-        let wanted: Vec<_> =
-            (0..groups.count).map(|g| census.is_small(g) || census.sizes[g] == 1.0).collect();
-        let mut links = cloud.tree.links_out(store, &groups.labels, &wanted)?;
+        let wanted = |group| census.is_small(group) || census.sizes[group] == 1.0;
+        let mut links = cloud.tree.links_out(store, &groups.labels, wanted)?;
         links.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
         // The farthest few can stay apart, so that outliers do not set the bandwidth.
         let mut spared = 0.0;
@@ -246,7 +247,7 @@ fn working_epsilon(
             if spared > EXCEPTIONS / 2.0 {
                 break;
             }
-            links.pop();
+            links.truncate(links.len() - 1);
         }
         longest = links.iter().map(|link| link.distance).fold(longest, f64::max);
         groups = groups.joined(store, links.iter().map(|link| ends(&groups, link)))?;

@@ -1,7 +1,7 @@
 //! Choosing a kernel and building its matrix, unless that is hopeless.
 
 use heatwalk_kdtree::{FixedKernel, LocalKernel, Tree};
-use heatwalk_store::{Bytes, Packed, Sparse, Store};
+use heatwalk_store::{Bytes, Checkpoint, Packed, Sparse, Store};
 
 use crate::bandwidth::{Spacing, default_neighbors, round_up, sample};
 use crate::cloud::Cloud;
@@ -13,33 +13,59 @@ const FIXED_STRAY: usize = 15;
 /// An automatic `ε` draws a warning when spacings differ by this factor.
 const UNEVEN: f64 = 10.0;
 
+/// A kernel that does not fit in memory is refused beyond this many entries a row.
+const MOST_SPILLED_ENTRIES: f64 = 2000.0;
+
 pub(crate) enum Kernel {
     Fixed(FixedKernel),
     Local(LocalKernel),
 }
 
 impl Kernel {
-    /// The kernel that `options` ask for, and its matrix without the diagonal.
+    /// The kernel that `options` ask for and its matrix without the diagonal, from the
+    /// `checkpoint` of this cloud and kernel if they are there.
     pub fn build(
         store: &Store,
         cloud: &Cloud,
         options: &DiffusionMap,
+        checkpoint: Option<&Checkpoint>,
         report: &mut Report,
     ) -> Result<(Self, Packed), Error> {
-        let n = cloud.tree.n_points();
-        if let Some(epsilon) = options.epsilon {
-            return fixed(store, cloud, epsilon, options.cutoff, report);
-        }
+        let (tree, n) = (&cloud.tree, cloud.tree.n_points());
+        let fixed = options
+            .epsilon
+            .map(|choice| plan_fixed(store, cloud, choice, options, report))
+            .transpose()?;
         let m = options.neighbors.unwrap_or(default_neighbors(n));
         if m >= n {
             return Err(Error::TooManyNeighbors { wanted: m, distinct: n });
         }
-        report.neighbors = Some(m);
-        let (kernel, matrix) = LocalKernel::new(store, &cloud.tree, m)?;
-        match kernel.underflow() {
-            Some(point) => Err(Error::RangeTooWide { row: cloud.first_row[point] as usize }),
-            None => Ok((Self::Local(kernel), matrix)),
+        report.neighbors = fixed.is_none().then_some(m);
+
+        if let Some(mut saved) = checkpoint.and_then(|checkpoint| checkpoint.load("kernel")) {
+            let matrix = Packed::from_packs(Sparse::load(store, &mut saved)?, n);
+            return Ok(match fixed {
+                Some((kernel, _)) => (Self::Fixed(kernel), matrix),
+                None => (Self::Local(LocalKernel::load(store, m, &mut saved)?), matrix),
+            });
         }
+        let (kernel, matrix) = match fixed {
+            Some((kernel, room)) => (Self::Fixed(kernel), kernel.matrix(store, tree, room)?),
+            None => {
+                let (kernel, matrix) = LocalKernel::new(store, tree, m)?;
+                if let Some(point) = kernel.underflow() {
+                    return Err(Error::RangeTooWide { row: cloud.first_row[point] as usize });
+                }
+                (Self::Local(kernel), matrix)
+            }
+        };
+        if let Some(checkpoint) = checkpoint {
+            checkpoint.save("kernel", |out| {
+                matrix.packs().save(out)?;
+                if let Self::Local(kernel) = &kernel { kernel.save(out) } else { Ok(()) }
+            })?;
+        }
+        Ok((kernel, matrix))
     }
 
     /// The most points that a stray can have.
@@ -59,18 +85,24 @@ impl Kernel {
     }
 }
 
-fn fixed(
+pub(crate) struct FixedBandwidth {
+    pub kernel: FixedKernel,
+    /// In the user's units.
+    epsilon: f64,
+    /// That of the spacing, if `ε` was chosen from it.
+    unevenness: f64,
+}
+
+pub(crate) fn fixed_bandwidth(
     store: &Store,
     cloud: &Cloud,
     choice: Epsilon,
     cutoff: f64,
-    report: &mut Report,
-) -> Result<(Kernel, Packed), Error> {
-    let (tree, n) = (&cloud.tree, cloud.tree.n_points());
+) -> Result<FixedBandwidth, Error> {
     let (epsilon, in_tree_units, unevenness) = match choice {
         Epsilon::Value(epsilon) => (epsilon, cloud.to_tree_units(epsilon), 1.0),
         Epsilon::Auto => {
-            let spacing = Spacing::of(store, tree)?;
+            let spacing = Spacing::of(store, &cloud.tree)?;
             (
                 cloud.to_user_units(spacing.epsilon(cutoff)),
                 spacing.epsilon(cutoff),
@@ -78,28 +110,44 @@ fn fixed(
             )
         }
     };
-    report.epsilon = Some(epsilon);
-    let kernel = FixedKernel::new(in_tree_units, cutoff);
-    let entries = kernel.mean_entries(tree, &sample(store, tree)?);
+    Ok(FixedBandwidth { kernel: FixedKernel::new(in_tree_units, cutoff), epsilon, unevenness })
+}
 
-    // The margin covers the sampling error. The solver may add a copy of the heavy entries.
-    let room = (1.15 * entries * n as f64) as usize;
-    let (needed, available) = (Bytes((room as u64).saturating_mul(12)), store.available());
-    let dense = entries > 100.0 * default_neighbors(n) as f64;
-    if choice == Epsilon::Auto && dense && (needed > available || unevenness > UNEVEN) {
+/// The fixed kernel and the entries to make room for, unless a sample shows that it is hopeless.
+fn plan_fixed(
+    store: &Store,
+    cloud: &Cloud,
+    choice: Epsilon,
+    options: &DiffusionMap,
+    report: &mut Report,
+) -> Result<(FixedKernel, usize), Error> {
+    let (tree, n) = (&cloud.tree, cloud.tree.n_points());
+    let FixedBandwidth { kernel, epsilon, unevenness } =
+        fixed_bandwidth(store, cloud, choice, options.cutoff)?;
+    report.epsilon = Some(epsilon);
+    let entries = kernel.mean_entries(tree, &sample(store, tree)?);
+    let demand = options.demand((n, tree.dim()), entries);
+    let placement = store.place(demand);
+    let hopeless = entries > MOST_SPILLED_ENTRIES && placement.disk > Bytes(0);
+
+    let dense = choice == Epsilon::Auto && entries > 100.0 * default_neighbors(n) as f64;
+    if dense && (hopeless || unevenness > UNEVEN) {
         return Err(Error::NoSingleEpsilon { entries });
     }
-    if needed > available && entries > 200.0 {
-        let suggested = suggest(store, cloud, cutoff)?;
+    if hopeless {
+        let (needed, available) = (placement.disk.max(placement.smallest_budget), placement.memory);
+        let suggested = suggest(store, cloud, options.cutoff)?;
         return Err(Error::KernelTooLarge { epsilon, entries, needed, available, suggested });
     }
-    if unevenness > UNEVEN || (choice == Epsilon::Auto && dense) {
+    if dense || unevenness > UNEVEN {
         report.warnings.push(format!(
             "no single epsilon suits this data: one that reaches its sparse parts gives {entries:.0} entries a row \
              and blurs the dense parts; leave epsilon out to use the local kernel"
         ));
     }
-    Ok((Kernel::Fixed(kernel), kernel.matrix(store, tree, room)?))
+    store.plan(demand)?;
+    // The margin covers the sampling error.
+    Ok((kernel, (1.1 * entries * n as f64) as usize))
 }
 
 /// The automatic `ε`, for a message.

@@ -24,7 +24,9 @@
 mod bandwidth;
 mod cloud;
 mod error;
+mod extension;
 mod fit;
+mod footprint;
 mod graph;
 mod groups;
 mod kernel;
@@ -37,6 +39,7 @@ mod shapes;
 mod table;
 
 pub use error::Error;
+pub use footprint::Estimate;
 pub use graph::Graph;
 pub use heatwalk_linalg::Solver;
 pub use heatwalk_store::{Bytes, PROGRESS, Rows, Store};

@@ -16,11 +16,9 @@ const NO_GAP: f64 = 1e-14;
 /// Every table has one row for each input row, in order, and no column for the trivial pair.
 pub struct Model {
     pub(crate) laplacian: Laplacian,
-    /// `ψ` at the nodes, by rows.
-    pub(crate) psi: Array<f64>,
-    /// `λψ` at the points that were placed by extension, by rows.
-    pub(crate) averages: Array<f64>,
-    /// Each row's node or, counting on from the last node, its row of `averages`.
+    /// For each row, `ψ` or, if it was placed by extension, `λψ`.
+    pub(crate) values: Array<f64>,
+    /// Each row's node, or a number past the last node if it was placed by extension.
     pub(crate) place_of_row: Array<u32>,
     /// Each row's share of its node's weight.
     pub(crate) shares: Array<f64>,
@@ -83,13 +81,10 @@ impl Model {
         let (k, nodes) = (self.report.gaps.len(), self.laplacian.mass().len());
         let [of_psi, of_average] =
             [0.0, 1.0].map(|steps| column_weights(&self.report.gaps, time, steps));
-        let (places, psi, averages) = (&*self.place_of_row, &*self.psi, &*self.averages);
+        let (places, values) = (&*self.place_of_row, &*self.values);
         Lazy::new((places.len(), k), move |row, out| {
-            let (place, factor) = (places[row] as usize, of_row(row));
-            let (values, weights) = match place.checked_sub(nodes) {
-                None => (&psi[place * k..], &of_psi),
-                Some(extended) => (&averages[extended * k..], &of_average),
-            };
+            let (values, factor) = (&values[row * k..], of_row(row));
+            let weights = if (places[row] as usize) < nodes { &of_psi } else { &of_average };
             out.iter_mut()
                 .zip(values.iter().zip(weights))
                 .for_each(|(out, (x, weight))| *out = factor * weight * x);

@@ -9,7 +9,7 @@ use crate::Error;
 /// Nodes in one parallel task.
 const RUN: usize = 4096;
 
-/// The `k` right eigenvectors, by rows. `ranking` lists the components, largest first, and
+/// The `k` right eigenvectors, by rows, with room for as many `rows`. `ranking` lists the components, largest first, and
 /// `solved` has the pairs that follow their indicators.
 pub(crate) fn assemble(
     store: &Store,
@@ -17,6 +17,7 @@ pub(crate) fn assemble(
     ranking: &[usize],
     solved: Option<&Eigenpairs>,
     k: usize,
+    rows: usize,
 ) -> Result<Array<f64>, Error> {
     let masses: Vec<_> = ranking.iter().map(|&part| laplacian.component_mass()[part]).collect();
     let mut rank_of = vec![0; ranking.len()];
@@ -30,7 +31,8 @@ pub(crate) fn assemble(
     };
     let contrasts: Vec<_> = (0..k.min(masses.len() - 1)).map(contrast).collect();
 
-    let (mut psi, unit) = (store.zeros(laplacian.mass().len() * k)?, total.sqrt());
+    let (mut psi, unit) = (store.with_capacity(rows * k)?, total.sqrt());
+    psi.grow(laplacian.mass().len() * k)?;
     psi.par_chunks_mut(k).zip(laplacian.labels()).enumerate().with_min_len(RUN).for_each(
         |(i, (row, &part))| {
             let (indicators, rest) = row.split_at_mut(contrasts.len());

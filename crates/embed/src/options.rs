@@ -1,5 +1,6 @@
 //! [`DiffusionMap`]: the options of a fit, and their check.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use crate::{Error, Solver};
@@ -48,6 +49,7 @@ pub struct DiffusionMap {
     pub(crate) tolerance: f64,
     pub(crate) max_iterations: usize,
     pub(crate) seed: u64,
+    pub(crate) checkpoint: Option<PathBuf>,
 }
 
 impl Default for DiffusionMap {
@@ -64,6 +66,7 @@ impl Default for DiffusionMap {
             tolerance: 1e-4,
             max_iterations: 1000,
             seed: 0,
+            checkpoint: None,
         }
     }
 }
@@ -133,6 +136,18 @@ impl DiffusionMap {
     /// Seeds the solver's random starting vectors; 0 by default.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Keeps the kernel and the solver's progress in `folder`, and uses what is there of the same
+    /// data and options. A fit that was killed then resumes, and one with other components, `α`
+    /// or weights reuses the kernel. The result is the same to the bit.
+    pub fn checkpoint(self, folder: impl Into<PathBuf>) -> Self {
+        Self { checkpoint: Some(folder.into()), ..self }
+    }
+
+    /// The number of coordinates for `distinct` points, cut down to what they have.
+    pub(crate) fn wanted(&self, distinct: usize) -> usize {
+        self.components.unwrap_or(10).min(distinct - 1)
     }
 
     /// Finds the faults that need no data to see. Fitting does this first.

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use heatwalk_store::{Checkpoint, Found};
 use serde::{Serialize, Serializer};
 
 use crate::Solver;
@@ -45,54 +46,100 @@ pub struct Report {
     pub islands: Vec<Vec<u32>>,
     /// The rows of each component, other than the largest, that remains separate.
     pub detached: Vec<Vec<u32>>,
+    /// The rows left off those three lists, each of which stops at 100,000.
+    pub unlisted_rows: usize,
+    /// The checkpoint files that were used.
+    pub reused: Vec<String>,
 }
 
 fn by_name<S: Serializer>(solver: &Option<Solver>, out: S) -> Result<S::Ok, S::Error> {
     out.serialize_str(solver.map_or("none", Solver::name))
 }
 
+/// The most rows that a report lists of one kind.
+const MOST_LISTED: usize = 100_000;
+
+/// Some sets of rows: how many, and the first [`MOST_LISTED`] rows.
+pub(crate) struct RowSets {
+    sets: usize,
+    rows: usize,
+    listed: Vec<Vec<u32>>,
+}
+
+impl RowSets {
+    pub fn new(sets: impl Iterator<Item = impl ExactSizeIterator<Item = u32>>) -> Self {
+        let mut all = Self { sets: 0, rows: 0, listed: Vec::new() };
+        for set in sets {
+            let room = MOST_LISTED.saturating_sub(all.rows);
+            (all.sets, all.rows) = (all.sets + 1, all.rows + set.len());
+            all.listed.extend((room > 0).then(|| set.take(room).collect()));
+        }
+        all.listed.sort_unstable();
+        all
+    }
+}
+
+fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
 impl Report {
-    /// Adds a warning for each kind of group that there is.
-    pub(crate) fn warn_of_groups(&mut self) {
-        let count = |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
-        let mut warn = |sets: &[Vec<u32>], what: String| {
-            let total: usize = sets.iter().map(Vec::len).sum();
-            let first: Vec<_> = sets.iter().flatten().take(5).map(u32::to_string).collect();
-            let more = if total > first.len() {
-                format!(" and {} more", total - first.len())
+    pub(crate) fn note_strays(&mut self, strays: RowSets) {
+        let what = format!(
+            "left {} out of the solve, to be placed by extension",
+            count(strays.rows, "stray row")
+        );
+        self.strays = self.note(strays, &what).concat();
+    }
+
+    pub(crate) fn note_islands(&mut self, islands: RowSets) {
+        let what = format!("tied {} to the nearest outside point", count(islands.sets, "island"));
+        self.islands = self.note(islands, &what);
+    }
+
+    pub(crate) fn note_detached(&mut self, detached: RowSets, k: usize) {
+        let columns = match detached.sets {
+            parts if parts >= k => "every coordinate only tells them apart".to_owned(),
+            1 => "coordinate 1 only tells them apart".to_owned(),
+            parts => format!("coordinates 1 to {parts} only tell them apart"),
+        };
+        let parts = detached.sets + 1;
+        let what = format!(
+            "the data falls into {parts} separate components, so {columns}; a wider kernel may join them"
+        );
+        self.detached = self.note(detached, &what);
+    }
+
+    pub(crate) fn note_checkpoint(&mut self, checkpoint: &Checkpoint) {
+        for Found { path, intact } in checkpoint.found() {
+            if intact {
+                self.reused.push(path.display().to_string());
             } else {
-                String::new()
-            };
-            if total > 0 {
                 self.warnings.push(format!(
-                    "{what} (row{} {}{more})",
-                    if total == 1 { "" } else { "s" },
-                    first.join(", ")
+                    "the checkpoint {} was damaged, so its work was done again",
+                    path.display()
                 ));
             }
+        }
+    }
+
+    /// Warns of `sets` if there are any, and returns the rows that are listed.
+    fn note(&mut self, sets: RowSets, what: &str) -> Vec<Vec<u32>> {
+        let first: Vec<_> = sets.listed.iter().flatten().take(5).map(u32::to_string).collect();
+        let more = if sets.rows > first.len() {
+            format!(" and {} more", sets.rows - first.len())
+        } else {
+            String::new()
         };
-        let strays = count(self.strays.len(), "stray row");
-        warn(
-            std::slice::from_ref(&self.strays),
-            format!("left {strays} out of the solve, to be placed by extension"),
-        );
-        warn(
-            &self.islands,
-            format!("tied {} to the nearest outside point", count(self.islands.len(), "island")),
-        );
-        let (parts, k) = (self.detached.len(), self.gaps.len());
-        let columns = match parts {
-            _ if parts >= k => "every coordinate only tells them apart".to_owned(),
-            1 => "coordinate 1 only tells them apart".to_owned(),
-            _ => format!("coordinates 1 to {parts} only tell them apart"),
-        };
-        warn(
-            &self.detached,
-            format!(
-                "the data falls into {} separate components, so {columns}; a wider kernel may join them",
-                parts + 1
-            ),
-        );
+        if sets.rows > 0 {
+            self.warnings.push(format!(
+                "{what} (row{} {}{more})",
+                if sets.rows == 1 { "" } else { "s" },
+                first.join(", ")
+            ));
+        }
+        self.unlisted_rows += sets.rows.saturating_sub(MOST_LISTED);
+        sets.listed
     }
 }
 

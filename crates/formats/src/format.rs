@@ -18,12 +18,35 @@ const BATCH: usize = 32;
 /// A way to write a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    /// A two-dimensional NumPy array of `f64` in C order, without names or labels.
+    /// A two-dimensional NumPy array in C order, without names or labels.
     Npy,
     /// Comma-separated text with a header.
     Csv,
     /// Tab-separated text with a header.
     Tsv,
+}
+
+/// The type of the numbers that are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dtype {
+    /// Double precision.
+    #[default]
+    Float64,
+    /// Single precision, at half the size.
+    Float32,
+}
+
+impl Dtype {
+    /// Every type.
+    pub const ALL: [Self; 2] = [Self::Float64, Self::Float32];
+
+    /// NumPy's name for the type.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Float64 => "float64",
+            Self::Float32 => "float32",
+        }
+    }
 }
 
 pub(crate) fn extension(path: &Path) -> String {
@@ -47,11 +70,12 @@ impl Format {
         self,
         out: &mut dyn Write,
         rows: &dyn Rows,
+        dtype: Dtype,
         names: &[String],
         labels: &[Labels],
     ) -> io::Result<()> {
         let delimiter = match self {
-            Self::Npy => return write_npy(out, rows),
+            Self::Npy => return write_npy(out, rows, dtype),
             Self::Csv => b',',
             Self::Tsv => b'\t',
         };
@@ -74,7 +98,12 @@ impl Format {
             }
             let mut digits = ryu::Buffer::new();
             for &value in values {
-                bytes.extend_from_slice(digits.format(value).as_bytes());
+                let text = if dtype == Dtype::Float32 {
+                    digits.format(value as f32)
+                } else {
+                    digits.format(value)
+                };
+                bytes.extend_from_slice(text.as_bytes());
                 bytes.push(delimiter);
             }
             end_line(bytes);
@@ -82,10 +111,13 @@ impl Format {
     }
 }
 
-fn write_npy(out: &mut dyn Write, rows: &dyn Rows) -> io::Result<()> {
-    out.write_all(&npy::header(rows.shape()))?;
-    write_rows(out, rows, |_, values, bytes| {
-        bytes.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+fn write_npy(out: &mut dyn Write, rows: &dyn Rows, dtype: Dtype) -> io::Result<()> {
+    out.write_all(&npy::header(rows.shape(), if dtype == Dtype::Float32 { 4 } else { 8 }))?;
+    write_rows(out, rows, |_, values, bytes| match dtype {
+        Dtype::Float64 => bytes.extend(values.iter().flat_map(|value| value.to_le_bytes())),
+        Dtype::Float32 => {
+            bytes.extend(values.iter().flat_map(|&value| (value as f32).to_le_bytes()))
+        }
     })
 }
 

@@ -14,6 +14,6 @@ mod text;
 
 pub use destination::{Destination, Staged};
 pub use error::Error;
-pub use format::Format;
+pub use format::{Dtype, Format};
 pub use labels::Labels;
 pub use table::{Table, read};

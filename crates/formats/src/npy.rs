@@ -2,7 +2,7 @@
 //! `f64` as they are asked for.
 
 use half::f16;
-use heatwalk_store::{Array, Rows};
+use heatwalk_store::{Mapped, Rows};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
@@ -37,7 +37,7 @@ type Convert = fn(&Matrix, usize, &mut [f64]);
 /// A mapped file whose data is known to be all there.
 #[derive(Debug)]
 pub(crate) struct Matrix {
-    file: Array<u8>,
+    file: Mapped,
     start: usize,
     rows: usize,
     columns: usize,
@@ -46,7 +46,7 @@ pub(crate) struct Matrix {
 }
 
 impl Matrix {
-    pub fn new(file: Array<u8>) -> Result<Self, Fault> {
+    pub fn new(file: Mapped) -> Result<Self, Fault> {
         let start = header_length(&file)?;
         // The parser's own messages run over several lines and quote the damaged bytes.
         let header = NpyHeader::from_reader(&file[..start])
@@ -171,10 +171,10 @@ fn conversion(dtype: &DType) -> Result<(u64, Convert), Fault> {
     Ok((dtype.size_field(), convert))
 }
 
-/// The version 1.0 header of a C-ordered array of little-endian `f64`.
-pub(crate) fn header((rows, columns): (usize, usize)) -> Vec<u8> {
+/// The version 1.0 header of a C-ordered array of little-endian floats of `size` bytes.
+pub(crate) fn header((rows, columns): (usize, usize), size: usize) -> Vec<u8> {
     let text =
-        format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({rows}, {columns}), }}");
+        format!("{{'descr': '<f{size}', 'fortran_order': False, 'shape': ({rows}, {columns}), }}");
     // Any shape fits in 128 bytes, which also aligns the data as NumPy does.
     [MAGIC, &[1, 0, 118, 0], format!("{text:117}\n").as_bytes()].concat()
 }

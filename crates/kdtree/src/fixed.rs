@@ -58,8 +58,8 @@ impl FixedKernel {
         })
     }
 
-    /// The kernel from each of `queries` to the points of `tree`. Weights and the cutoff are
-    /// relative to the nearest point's, so that no query is too far to have a row.
+    /// The kernel from each of `queries` to the points of `tree`, relative to the nearest point's
+    /// weight. For a query that is beyond the cutoff from every point, so is the cutoff.
     pub fn extend(&self, store: &Store, tree: &Tree, queries: &Tree) -> Result<Sparse, Error> {
         let scratch = || (Nearest::new(1), Within::default(), Vec::new());
         Sparse::build(
@@ -73,7 +73,12 @@ impl FixedKernel {
                     for (least, hits) in least.iter_mut().zip(nearest.search(tree, queries, leaf)) {
                         *least = ranked(hits.distances(), 1, ranks);
                     }
-                    let found = within.search(tree, queries, leaf, least.map(|r| r + self.limit));
+                    let found = within.search(
+                        tree,
+                        queries,
+                        leaf,
+                        least.map(|r| self.limit + if r > self.limit { r } else { 0.0 }),
+                    );
                     for (hits, least) in found.iter().zip(least) {
                         hits.iter()
                             .for_each(|(j, r)| out.push(j, decay((r - least) / self.epsilon)));

@@ -3,7 +3,7 @@
 //!
 //! One search gives the lists. Only the links that are not mutual are then transposed.
 
-use heatwalk_store::{Array, Error, Packed, Sparse, Store, simd};
+use heatwalk_store::{Array, Error, Loader, Packed, Saver, Sparse, Store, simd};
 use rayon::prelude::*;
 
 use crate::LEAF;
@@ -106,6 +106,17 @@ impl LocalKernel {
             },
         )?;
         Ok((Self { m, scales, reaches }, matrix))
+    }
+
+    /// Appends the bandwidths to a checkpoint.
+    pub fn save(&self, out: &mut Saver) -> std::io::Result<()> {
+        out.put(&self.scales)?;
+        out.put(&self.reaches)
+    }
+
+    /// The kernel of `m` neighbours whose bandwidths come next in a checkpoint.
+    pub fn load(store: &Store, m: usize, from: &mut Loader) -> Result<Self, Error> {
+        Ok(Self { m, scales: from.get(store)?, reaches: from.get(store)? })
     }
 
     /// The number of neighbours, m.

@@ -3,7 +3,8 @@
 //! Nodes that hold only the query's own group are skipped, so a large group costs no more a
 //! point than a small one.
 
-use heatwalk_store::{Error, Store};
+use bytemuck::{Pod, Zeroable};
+use heatwalk_store::{Array, Error, Store};
 use rayon::prelude::*;
 
 use crate::lanes::{Mask, bits};
@@ -12,7 +13,8 @@ use crate::walk::{Visitor, walk};
 use crate::{LEAF, Lanes};
 
 /// Two points and their squared distance.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct Link {
     /// The squared distance.
     pub distance: f64,
@@ -24,6 +26,9 @@ pub struct Link {
 
 /// The group of a node that holds several.
 const MIXED: u32 = u32::MAX;
+
+/// The leaves whose links are held on the heap at once.
+const WAVE: usize = 2048;
 
 /// A limit that no distance meets.
 const NOTHING: f64 = -1.0;
@@ -64,12 +69,13 @@ impl Tree {
         &self,
         store: &Store,
         groups: &[u32],
-        wanted: &[bool],
-    ) -> Result<Vec<Link>, Error> {
+        wanted: impl Fn(usize) -> bool + Sync,
+    ) -> Result<Array<Link>, Error> {
         let of_node =
             self.summarise(store, |i| groups[i], |a, b| if a == b { a } else { MIXED })?;
-        let of_leaf = |(leaf, own): (usize, &[u32])| {
-            let asks = |q: usize| own.get(q).is_some_and(|&group| wanted[group as usize]);
+        let of_leaf = |leaf: usize| {
+            let own = &groups[leaf * LEAF..][..self.leaf_len(leaf)];
+            let asks = |q: usize| own.get(q).is_some_and(|&group| wanted(group as usize));
             let mut search = Outside {
                 of_point: groups,
                 of_node: &of_node,
@@ -78,15 +84,22 @@ impl Tree {
                 nearest: [None; LEAF],
             };
             walk(self, self, leaf, &mut search);
-            let (limits, nearest) = (search.limits, search.nearest);
-            (0..LEAF).filter_map(move |q| {
-                Some(Link { distance: limits[q], from: (leaf * LEAF + q) as u32, to: nearest[q]? })
-            })
+            let found = move |q: usize| {
+                Some(Link {
+                    distance: search.limits[q],
+                    from: (leaf * LEAF + q) as u32,
+                    to: search.nearest[q]?,
+                })
+            };
+            (0..LEAF).filter_map(found)
         };
-        let mut links: Vec<_> =
-            groups.par_chunks(LEAF).enumerate().flat_map_iter(of_leaf).collect();
-        links.par_sort_unstable_by_key(|l| (groups[l.from as usize], l.distance.to_bits(), l.from));
-        links.dedup_by_key(|link| groups[link.from as usize]);
-        Ok(links)
+        let mut links = store.with_capacity(0)?;
+        for first in (0..self.n_leaves()).step_by(WAVE) {
+            let wave = (first..self.n_leaves().min(first + WAVE)).into_par_iter();
+            links.extend_from_slice(&wave.flat_map_iter(of_leaf).collect::<Vec<_>>())?;
+        }
+        let group = |link: &Link| groups[link.from as usize];
+        links.par_sort_unstable_by_key(|link| (group(link), link.distance.to_bits(), link.from));
+        store.collect(links.chunk_by(|a, b| group(a) == group(b)).map(|of_group| of_group[0]))
     }
 }

@@ -116,7 +116,9 @@ fn the_fixed_kernel_equals_brute_force() {
         let epsilon = by_distance(tree, 0, tree)[m - 1].0;
         let kernel = FixedKernel::new(epsilon, (-1.0f64).exp());
         let row = |all: Vec<(f64, usize)>, least: f64| {
-            let near = all.into_iter().filter(move |p| p.0 <= least + epsilon);
+            let near = all
+                .into_iter()
+                .filter(move |p| p.0 <= epsilon + if least > epsilon { least } else { 0.0 });
             near.map(move |(r, j)| (j, ((least - r) / epsilon).exp()))
         };
         let matrix = kernel.matrix(&store, tree, 0).unwrap();
@@ -175,7 +177,7 @@ fn links_out_of_groups_are_the_shortest() {
         let n = tree.n_points();
         let groups: Vec<_> = (0..n).map(|i| (i / (3 * m) % 4) as u32).collect();
         tree.hide(n / 2);
-        let links = tree.links_out(&Store::new(), &groups, &[true, false, true, true]).unwrap();
+        let links = tree.links_out(&Store::new(), &groups, |group| group != 1).unwrap();
         let shortest = |group: u32| {
             let from = (0..n).filter(|&i| groups[i] == group);
             let pairs = from.filter_map(|i| {
@@ -185,7 +187,7 @@ fn links_out_of_groups_are_the_shortest() {
         };
         let expected: Vec<_> = [0, 2, 3].into_iter().filter_map(shortest).collect();
         assert_eq!(links.iter().map(|link| link.distance).collect::<Vec<_>>(), expected);
-        for link in links {
+        for link in &*links {
             assert!(
                 by_distance(tree, link.from as usize, tree)
                     .contains(&(link.distance, link.to as usize))

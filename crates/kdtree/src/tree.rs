@@ -99,6 +99,11 @@ impl Tree {
         self.len
     }
 
+    /// All coordinates, in the tree's own layout: what identifies it.
+    pub fn contents(&self) -> &[f64] {
+        &self.leaves
+    }
+
     /// The number of coordinates of a point.
     pub fn dim(&self) -> usize {
         self.dim

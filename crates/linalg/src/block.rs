@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use heatwalk_store::{Array, Error, Store, simd};
+use rayon::iter::plumbing::{Producer, ProducerCallback};
 use rayon::prelude::*;
 
 use crate::product::{Real, STRIP};
@@ -19,7 +20,7 @@ pub(crate) struct Block<T: Real = f64> {
 
 impl<T: Real> Block<T> {
     pub fn zeros(store: &Store, n: usize, width: usize) -> Result<Self, Error> {
-        Ok(Self { values: store.zeros(n * width)?, width })
+        Ok(Self { values: store.hot().zeros(n * width)?, width })
     }
 
     pub fn n_rows(&self) -> usize {
@@ -48,9 +49,9 @@ impl<T: Real> Block<T> {
         self.tasks().zip(self.values.par_chunks_mut(step))
     }
 
-    /// Enough rows that the `width²` sums of every task are small beside the block itself.
+    /// Few enough that sums in `f32` stay accurate, and enough that adding them up costs little.
     fn task_rows(&self) -> usize {
-        (self.width * 64).max(self.n_rows() / 1024).next_multiple_of(TILE)
+        (self.n_rows() / 64).clamp(4 * TILE, 16 * TILE).next_multiple_of(TILE)
     }
 }
 
@@ -125,16 +126,32 @@ impl<T: Real> Gram<T> {
     }
 }
 
-/// Adds up the tasks' lists of matrices, in task order.
+/// Adds up the tasks' lists of matrices, by halves. Unlike rayon's own reductions, the order of
+/// the additions is fixed.
 pub(crate) fn total<L>(tasks: impl IndexedParallelIterator<Item = L>) -> L
 where
     L: AsRef<[Mat<f64>]> + AsMut<[Mat<f64>]> + Send,
 {
-    let add = |mut sums: L, next: L| {
-        sums.as_mut().iter_mut().zip(next.as_ref()).for_each(|(sum, next)| *sum += next);
-        sums
-    };
-    tasks.collect::<Vec<_>>().into_iter().reduce(add).expect("a block has rows")
+    struct Halves(usize);
+
+    impl<L: AsRef<[Mat<f64>]> + AsMut<[Mat<f64>]> + Send> ProducerCallback<L> for Halves {
+        type Output = L;
+
+        fn callback<P: Producer<Item = L>>(self, tasks: P) -> L {
+            let half = self.0 / 2;
+            if half == 0 {
+                return tasks.into_iter().next().expect("a block has rows");
+            }
+            let (first, second) = tasks.split_at(half);
+            let (mut sums, rest) =
+                rayon::join(|| Self(half).callback(first), || Self(self.0 - half).callback(second));
+            sums.as_mut().iter_mut().zip(rest.as_ref()).for_each(|(sum, rest)| *sum += rest);
+            sums
+        }
+    }
+
+    let count = tasks.len();
+    tasks.with_producer(Halves(count))
 }
 
 /// Sets `out` to `convert(x, factors[row])` for each `x` of `tile`.

@@ -1,4 +1,9 @@
-//! When an iteration is done, and when it is not going to be.
+//! When an iteration is done, when it is not going to be, and when to save its progress.
+
+use std::io;
+use std::time::Instant;
+
+use heatwalk_store::{Checkpoint, Loader, Saver, Store};
 
 use crate::{Error, Request};
 
@@ -39,11 +44,55 @@ pub(crate) struct Monitor<'a> {
     best: (f64, usize),
     /// `Σ ln(residual / target)` at its highest.
     distance: f64,
+    checkpoint: Option<Checkpoint>,
+    next_save: Instant,
 }
 
 impl<'a> Monitor<'a> {
-    pub fn new(request: &'a Request) -> Self {
-        Self { request, iterations: 0, best: (f64::INFINITY, 0), distance: 0.0 }
+    /// `method` tells this solver and its settings from the others that may serve `request`.
+    pub fn new(request: &'a Request, method: usize) -> Self {
+        let key = [
+            request.count as u64,
+            request.tolerance.to_bits(),
+            request.seed,
+            request.solver as u64,
+            method as u64,
+        ];
+        let checkpoint = request.checkpoint.as_ref().map(|checkpoint| checkpoint.keyed(&key));
+        Self {
+            request,
+            iterations: 0,
+            best: (f64::INFINITY, 0),
+            distance: 0.0,
+            checkpoint,
+            next_save: Instant::now(),
+        }
+    }
+
+    /// Goes back to the last save, if there is one, and returns what the solver put in it.
+    pub fn resume(&mut self, store: &Store) -> Result<Option<Loader>, Error> {
+        let Some(mut saved) =
+            self.checkpoint.as_ref().and_then(|checkpoint| checkpoint.load("solver"))
+        else {
+            return Ok(None);
+        };
+        let state = saved.get::<f64>(store)?;
+        (self.iterations, self.best, self.distance) =
+            (state[0] as usize, (state[1], state[2] as usize), state[3]);
+        Ok(Some(saved))
+    }
+
+    /// Saves the solver's `state`, as often as takes a fifth of the time.
+    pub fn save(&mut self, state: impl FnOnce(&mut Saver) -> io::Result<()>) -> Result<(), Error> {
+        let start = Instant::now();
+        if let Some(checkpoint) = self.checkpoint.as_ref().filter(|_| start >= self.next_save) {
+            checkpoint.save("solver", |out| {
+                out.put(&[self.iterations as f64, self.best.0, self.best.1 as f64, self.distance])?;
+                state(out)
+            })?;
+            self.next_save = start + 5 * start.elapsed();
+        }
+        Ok(())
     }
 
     /// Counts an iteration. Returns whether it converged, or an error if it is time to give up.

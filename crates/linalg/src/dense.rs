@@ -28,7 +28,7 @@ impl Spectrum {
         let (mass, labels, n) = (laplacian.mass(), laplacian.labels(), laplacian.mass.len());
         // faer allocates for itself: the matrix, its eigenvectors twice, and workspace.
         let _room = store
-            .with_capacity::<f64>(n.saturating_mul(6 * n))
+            .reserve((n as u64).saturating_mul(48 * n as u64))
             .map_err(|_| Error::TooLargeForDense { nodes: n })?;
         let roots: Vec<_> = mass.iter().map(|m| m.sqrt()).collect();
         // Scaled to a spectrum in [0, 1], with the null space moved to 2.

@@ -32,12 +32,17 @@ pub(crate) fn lanczos(
     let block = || Block::zeros(store, laplacian.mass.len(), width);
     let mut basis = (0..DEPTH).map(|_| block()).collect::<Result<Vec<_>, _>>()?;
     let mut spare = block()?;
-    basis[0].add_noise(0, 1.0, request.seed);
-    orthonormalise(laplacian, &mut basis[0], &[], request.seed)?;
-
     let bound = laplacian.bound();
     let mut filter = Filter { low: 0.5 * bound, high: bound, most_degree };
-    let mut monitor = Monitor::new(request);
+    let mut monitor = Monitor::new(request, most_degree);
+    if let Some(mut saved) = monitor.resume(store)? {
+        let interval = saved.get(store)?;
+        (filter.low, filter.high, basis[0].values) =
+            (interval[0], interval[1], saved.get(&store.hot())?);
+    } else {
+        basis[0].add_noise(0, 1.0, request.seed);
+        orthonormalise(laplacian, &mut basis[0], &[], request.seed)?;
+    }
     loop {
         for step in 1..DEPTH {
             let (earlier, next) = basis.split_at_mut(step);
@@ -69,6 +74,9 @@ pub(crate) fn lanczos(
                 iterations: monitor.iterations,
             });
         }
+        monitor.save(|out| {
+            out.put(&[filter.low, filter.high]).and_then(|()| out.put(&basis[0].values))
+        })?;
     }
 }
 

@@ -13,15 +13,19 @@ mod block;
 mod components;
 mod convergence;
 mod dense;
+mod error;
 mod lanczos;
 mod laplacian;
 mod multilevel;
 mod product;
 mod solve;
+mod solver;
 
 pub use components::Components;
+pub use error::Error;
 pub use laplacian::Laplacian;
-pub use solve::{Eigenpairs, Error, Request, Solver, solve};
+pub use solve::{Eigenpairs, Request, block_width, solve};
+pub use solver::Solver;
 
 #[cfg(test)]
 mod tests;

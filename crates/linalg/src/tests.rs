@@ -52,7 +52,7 @@ fn expander(n: usize) -> Links {
 }
 
 fn request(count: usize, solver: Solver) -> Request {
-    Request { count, tolerance: 1e-4, solver, max_iterations: 1000, seed: 0 }
+    Request { count, tolerance: 1e-4, solver, max_iterations: 1000, seed: 0, checkpoint: None }
 }
 
 /// Solves, and checks the residuals, orthonormality and the null space by plain loops.

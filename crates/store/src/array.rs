@@ -6,21 +6,27 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicU32;
 
 use bytemuck::Pod;
-use memmap2::{MmapMut, MmapOptions};
+use memmap2::{Mmap, MmapMut, MmapOptions};
 use rayon::prelude::*;
 
-use crate::budget::{Bytes, Error, Lease, Store};
+use crate::pager::{CHUNK, Guard};
+use crate::{Bytes, Error, Lease, Store, scratch};
+
+/// Arrays under this size are part of the overhead: they never spill.
+const TINY: usize = 1 << 16;
 
 /// From this size on an array gets pages of its own: they are zero without being written, can be
 /// huge pages, and go back to the system the moment the array is dropped.
 const OWN_PAGES: usize = 1 << 20;
 
-/// Mappings are a multiple of the huge page size, which makes Linux align them to it.
-const HUGE_PAGE: usize = 2 << 20;
-
 enum Backing<T> {
     Heap(Vec<T>),
     Pages(MmapMut),
+    /// The guard comes first, so that it is dropped first.
+    Scratch {
+        _guard: Option<Guard>,
+        pages: MmapMut,
+    },
 }
 
 /// A growable slice of plain values, wherever they live.
@@ -35,19 +41,23 @@ impl Store {
     /// An empty array with room for `capacity` values.
     pub fn with_capacity<T: Pod>(&self, capacity: usize) -> Result<Array<T>, Error> {
         let bytes = capacity.saturating_mul(size_of::<T>());
-        let lease = self.lease(bytes as u64)?;
-        let backing = if bytes < OWN_PAGES {
-            Backing::Heap(vec![T::zeroed(); capacity])
-        } else {
-            let pages =
-                MmapMut::map_anon(bytes.checked_next_multiple_of(HUGE_PAGE).unwrap_or(bytes))
-                    .map_err(|cause| Error::Map { size: Bytes(bytes as u64), cause })?;
-            // Only advice: without huge pages the array works the same, more slowly.
-            #[cfg(target_os = "linux")]
-            let _ = pages.advise(memmap2::Advice::HugePage);
-            Backing::Pages(pages)
+        let lease = if bytes < TINY { Some(self.free_lease()) } else { self.admit(bytes as u64) };
+        let backing = match lease {
+            Some(_) if bytes < OWN_PAGES => Backing::Heap(vec![T::zeroed(); capacity]),
+            Some(_) => Backing::Pages(anonymous(bytes)?),
+            None => self.spill(bytes)?,
         };
-        Ok(Array { backing, len: 0, capacity, lease })
+        Ok(Array { backing, len: 0, capacity, lease: lease.unwrap_or_else(|| self.free_lease()) })
+    }
+
+    #[allow(unsafe_code)]
+    fn spill<T>(&self, bytes: usize) -> Result<Backing<T>, Error> {
+        let file = scratch::create(self.scratch_folder(), bytes)?;
+        // SAFETY: the file has no name, so nothing else can change it.
+        let pages = huge(unsafe { MmapMut::map_mut(&file) }, bytes)?;
+        // SAFETY: the mapping is new and shared, and `Backing` drops it after the guard.
+        let _guard = self.window().map(|window| unsafe { window.guard(&pages, true) });
+        Ok(Backing::Scratch { _guard, pages })
     }
 
     /// An array of `len` zeros.
@@ -77,21 +87,71 @@ impl Store {
         Ok(array)
     }
 
-    /// The bytes of `file`, read on demand. Writing to the array leaves the file as it is.
+    /// The bytes of `file`, read on demand.
     #[allow(unsafe_code)]
-    pub fn map(&self, file: &File) -> Result<Array<u8>, Error> {
+    pub fn map(&self, file: &File) -> Result<Mapped, Error> {
         let size = Bytes(file.metadata().map_or(0, |m| m.len()));
-        // SAFETY: the mapping is private and any bytes are valid `u8`s. As with every mapped
+        // SAFETY: the mapping is read-only and any bytes are valid `u8`s. As with every mapped
         // file, nothing can stop another process from shortening it while it is read.
-        let pages = unsafe { MmapOptions::new().no_reserve_swap().map_copy(file) }
-            .map_err(|cause| Error::Map { size, cause })?;
-        let len = pages.len();
-        // The system can drop a file's pages at will, so they cost none of the budget.
-        Ok(Array { backing: Backing::Pages(pages), len, capacity: len, lease: self.lease(0)? })
+        let pages = unsafe { Mmap::map(file) }.map_err(|cause| Error::Map { size, cause })?;
+        // SAFETY: the mapping is new, and `Mapped` drops it after the guard.
+        let _guard = self.window().map(|window| unsafe { window.guard(&pages, false) });
+        Ok(Mapped { _guard, pages, _store: self.clone() })
+    }
+}
+
+fn anonymous(bytes: usize) -> Result<MmapMut, Error> {
+    huge(MmapOptions::new().len(bytes).no_reserve_swap().map_anon(), bytes)
+}
+
+/// Asks for huge pages. It is only advice: without them the array works the same, more slowly.
+fn huge(pages: std::io::Result<MmapMut>, bytes: usize) -> Result<MmapMut, Error> {
+    let pages = pages.map_err(|cause| Error::Map { size: Bytes(bytes as u64), cause })?;
+    #[cfg(target_os = "linux")]
+    let _ = pages.advise(memmap2::Advice::HugePage);
+    Ok(pages)
+}
+
+/// The bytes of a user's file, seen through a store's window.
+pub struct Mapped {
+    _guard: Option<Guard>,
+    pages: Mmap,
+    _store: Store,
+}
+
+impl Deref for Mapped {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.pages
     }
 }
 
 impl<T: Pod> Array<T> {
+    /// Whether the values are in a scratch file.
+    pub fn is_spilled(&self) -> bool {
+        matches!(self.backing, Backing::Scratch { .. })
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.lease.store
+    }
+
+    /// Gives back the budget for room that was never used.
+    pub(crate) fn settle(&mut self) {
+        if let Backing::Pages(_) = self.backing {
+            self.capacity = self.len;
+            self.lease.shrink((size_of_val(&**self) + CHUNK) as u64);
+        }
+    }
+
+    /// An array of zeros that takes only address space until it is written, and no budget.
+    #[cfg(test)]
+    pub(crate) fn untouched(len: usize, capacity: usize) -> Self {
+        let backing = Backing::Pages(anonymous(capacity * size_of::<T>()).unwrap());
+        Self { backing, len, capacity, lease: Store::new().free_lease() }
+    }
+
     /// Lengthens the array by `extra` values, which it returns for the caller to overwrite.
     pub fn grow(&mut self, extra: usize) -> Result<&mut [T], Error> {
         let (old, new) = (self.len, self.len.saturating_add(extra));
@@ -129,7 +189,9 @@ impl<T: Pod> Deref for Array<T> {
     fn deref(&self) -> &[T] {
         match &self.backing {
             Backing::Heap(values) => &values[..self.len],
-            Backing::Pages(pages) => bytemuck::cast_slice(&pages[..self.len * size_of::<T>()]),
+            Backing::Pages(pages) | Backing::Scratch { pages, .. } => {
+                bytemuck::cast_slice(&pages[..self.len * size_of::<T>()])
+            }
         }
     }
 }
@@ -139,7 +201,7 @@ impl<T: Pod> DerefMut for Array<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         match &mut self.backing {
             Backing::Heap(values) => &mut values[..self.len],
-            Backing::Pages(pages) => {
+            Backing::Pages(pages) | Backing::Scratch { pages, .. } => {
                 bytemuck::cast_slice_mut(&mut pages[..self.len * size_of::<T>()])
             }
         }
@@ -159,4 +221,10 @@ pub fn shared(values: &mut [u32]) -> &[AtomicU32] {
     // SAFETY: the two types have the same size, alignment and valid bits, and the exclusive
     // borrow rules out any other access for as long as the result lives.
     unsafe { &*(std::ptr::from_mut(values) as *const [AtomicU32]) }
+}
+
+impl fmt::Debug for Mapped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.pages.fmt(f)
+    }
 }

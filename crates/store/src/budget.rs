@@ -1,84 +1,217 @@
-//! The memory budget: how much there is, and how much of it live arrays hold.
+//! [`Store`]: the memory budget, and the rule for which arrays go to disk.
+//!
+//! The budget is split three ways: an overhead for everything that is not an array, the arrays
+//! that are held in memory, and a window through which the rest are seen.
 
-use std::fmt;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// A size, shown in the largest binary unit that fits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Bytes(pub u64);
+use crate::pager::{CHUNK, Window};
+use crate::{Bytes, Error, scratch};
 
-impl fmt::Display for Bytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let power = self.0.max(1).ilog2() / 10;
-        let unit = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power as usize];
-        write!(f, "{:.1} {unit}", self.0 as f64 / (1u64 << (10 * power)) as f64)
-    }
+/// The program's code and stacks, and the buffers of readers, writers and plots.
+const BASE: u64 = 48 << 20;
+
+/// One thread's buffers.
+const THREAD: u64 = 12 << 20;
+
+/// The least window for one thread: a chunk for each stream, and for each neighbouring tile.
+const THREAD_WINDOW: u64 = 18 * CHUNK as u64;
+
+/// What a job expects to hold at its peak.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Demand {
+    /// In arrays, which can go to disk.
+    pub arrays: u64,
+    /// On the heap, beyond what every job takes.
+    pub heap: u64,
 }
 
-/// Why an array could not be had.
-#[derive(Debug, thiserror::Error)]
+/// Where a [`Demand`] would go.
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Error {
-    /// The live arrays and the new one together exceed the budget.
-    #[error(
-        "the job needs at least {needed} of memory, but {budget} is available; \
-         use fewer points, neighbours or coordinates"
-    )]
-    OverBudget {
-        /// The size of the live arrays and the new one.
-        needed: Bytes,
-        /// The store's budget.
-        budget: Bytes,
-    },
-    /// The operating system refused a mapping.
-    #[error("cannot map {size} into memory: {cause}")]
-    Map {
-        /// The size of the mapping.
-        size: Bytes,
-        /// The system's reason.
-        cause: std::io::Error,
-    },
+pub struct Placement {
+    /// The peak memory.
+    pub memory: Bytes,
+    /// The peak scratch space: none if the job fits in memory.
+    pub disk: Bytes,
+    /// The smallest budget that the job works in.
+    pub smallest_budget: Bytes,
 }
 
-/// Hands out [`Array`](crate::Array)s against a budget. Clones share the budget.
+/// Hands out [`Array`](crate::Array)s: in memory while a budget lasts, and then mapped from
+/// scratch files that vanish with the process. Clones share the budget.
 #[derive(Clone, Debug)]
 pub struct Store {
+    shared: Arc<Shared>,
+    hot: bool,
+}
+
+#[derive(Debug)]
+struct Shared {
     budget: u64,
-    held: Arc<AtomicU64>,
+    scratch: PathBuf,
+    /// Without one, it is left to the system to drop mapped pages when memory runs short.
+    window: Option<Window>,
+    ledger: Mutex<Ledger>,
+}
+
+#[derive(Debug, Default)]
+struct Ledger {
+    /// In arrays and reservations.
+    held: u64,
+    heap: u64,
+    /// Whether the job fits in memory, once that is known.
+    fits: Option<bool>,
 }
 
 impl Store {
     /// A store whose budget is the memory available now, container limits included.
     pub fn new() -> Self {
-        let mut system = sysinfo::System::new();
-        system.refresh_memory();
-        // A container's "free" memory counts its reclaimable page cache as used, so take its
-        // limit less what processes hold.
-        let container = system.cgroup_limits().map(|c| c.total_memory.saturating_sub(c.rss));
-        let known = [Some(system.available_memory()), container].into_iter().flatten();
-        // Zero stands for "unknown" on systems that do not say.
-        Self::with_budget(Bytes(known.filter(|&b| b > 0).min().unwrap_or(u64::MAX)))
+        Self::build(None, scratch::default_folder())
     }
 
-    /// A store that refuses to hold more than `budget`.
+    /// A store that keeps the job's resident memory within `budget`, mapped pages included.
+    ///
+    /// On Linux, it counts those by guarding them, and installs a `SIGSEGV` handler that passes
+    /// on every fault but its own. Elsewhere the system decides how many stay resident.
     pub fn with_budget(budget: Bytes) -> Self {
-        Self { budget: budget.0, held: Arc::default() }
+        Self::build(Some(budget), scratch::default_folder())
     }
 
-    /// What the budget has left.
-    pub fn available(&self) -> Bytes {
-        Bytes(self.budget.saturating_sub(self.held.load(Relaxed)))
+    /// A store with the given `budget` and `scratch` folder, or the default for either. A folder
+    /// that is given must be writable.
+    pub fn with_options(budget: Option<Bytes>, scratch: Option<&Path>) -> Result<Self, Error> {
+        scratch.map(|folder| scratch::create(folder, 4096)).transpose()?;
+        Ok(Self::build(budget, scratch.map_or_else(scratch::default_folder, Path::to_owned)))
     }
 
-    pub(crate) fn lease(&self, bytes: u64) -> Result<Lease, Error> {
-        let fits = |held: u64| held.checked_add(bytes).filter(|&sum| sum <= self.budget);
-        match self.held.fetch_update(Relaxed, Relaxed, fits) {
-            Ok(_) => Ok(Lease { store: self.clone(), bytes }),
-            Err(held) => Err(Error::OverBudget {
-                needed: Bytes(held.saturating_add(bytes)),
-                budget: Bytes(self.budget),
-            }),
+    fn build(limit: Option<Bytes>, scratch: PathBuf) -> Self {
+        let budget = limit.map_or(u64::MAX, |limit| limit.0).min(available_memory());
+        let shared = Shared {
+            budget,
+            scratch,
+            window: limit.map(|_| Window::default()),
+            ledger: Mutex::default(),
+        };
+        Self { shared: Arc::new(shared), hot: false }
+    }
+
+    /// The most threads that leave half the budget to the job itself.
+    pub fn most_threads(&self) -> usize {
+        (self.shared.budget / 2 / (THREAD + THREAD_WINDOW)).clamp(1, 1 << 16) as usize
+    }
+
+    /// The folder of the scratch files.
+    pub fn scratch_folder(&self) -> &Path {
+        &self.shared.scratch
+    }
+
+    /// This store, for arrays that are rewritten so often that they should be the last to spill.
+    pub fn hot(&self) -> Self {
+        Self { hot: true, ..self.clone() }
+    }
+
+    /// Where `demand` would go on the current thread pool.
+    pub fn place(&self, demand: Demand) -> Placement {
+        let (budget, overhead) = (self.shared.budget, overhead(demand.heap));
+        let smallest = overhead.saturating_add(least_window());
+        let fits = smallest.saturating_add(demand.arrays) <= budget;
+        Placement {
+            memory: Bytes(overhead.saturating_add(demand.arrays).min(budget)),
+            disk: Bytes(if fits { 0 } else { demand.arrays }),
+            smallest_budget: Bytes(smallest),
+        }
+    }
+
+    /// Prepares for `demand`, or fails now if the budget or the disk is too small for it.
+    pub fn plan(&self, demand: Demand) -> Result<(), Error> {
+        let Placement { disk, smallest_budget, .. } = self.place(demand);
+        if smallest_budget.0 > self.shared.budget {
+            return Err(self.too_small(smallest_budget.0));
+        }
+        // The demand is an estimate, and each file is reserved anyway, so only a clear lack counts.
+        let free = fs4::available_space(&self.shared.scratch).unwrap_or(u64::MAX);
+        if (disk.0 / 4 * 3).saturating_sub(self.shared.budget / 2) > free {
+            return Err(Error::DiskFull {
+                folder: self.shared.scratch.clone(),
+                needed: disk,
+                free: Bytes(free),
+            });
+        }
+        self.update(|ledger| (ledger.heap, ledger.fits) = (demand.heap, Some(disk.0 == 0)));
+        Ok(())
+    }
+
+    /// Sets `bytes` of the budget aside, until the result is dropped, for memory that cannot spill.
+    pub fn reserve(&self, bytes: u64) -> Result<Lease, Error> {
+        self.lease(bytes, |_, room| room).ok_or_else(|| {
+            let ledger = self.ledger();
+            self.too_small(
+                (overhead(ledger.heap) + least_window() + ledger.held).saturating_add(bytes),
+            )
+        })
+    }
+
+    /// A lease on `bytes` for an array, if it should be in memory.
+    pub(crate) fn admit(&self, bytes: u64) -> Option<Lease> {
+        self.lease(bytes, |ledger, room| match ledger.fits {
+            Some(true) => room,
+            Some(false) if self.hot => room / 4 * 3,
+            Some(false) => room / 16,
+            // Input that is read before the job is known must leave room for the job.
+            None => room / 2,
+        })
+    }
+
+    /// A lease on `bytes`, if all that is held then stays within `limit(ledger, room)`.
+    fn lease(&self, bytes: u64, limit: impl FnOnce(&Ledger, u64) -> u64) -> Option<Lease> {
+        self.update(|ledger| {
+            let room = self.shared.budget.saturating_sub(overhead(ledger.heap) + least_window());
+            let fits = ledger.held.saturating_add(bytes) <= limit(ledger, room);
+            ledger.held += if fits { bytes } else { 0 };
+            fits
+        })
+        .then(|| Lease { store: self.clone(), bytes })
+    }
+
+    /// A lease on nothing, which only remembers its store.
+    pub(crate) fn free_lease(&self) -> Lease {
+        Lease { store: self.clone(), bytes: 0 }
+    }
+
+    /// The window, brought up to date with the thread pool.
+    pub(crate) fn window(&self) -> Option<&Window> {
+        self.update(|_| self.shared.window.as_ref())
+    }
+
+    /// How much of the mapped files can be resident.
+    pub(crate) fn window_size(&self) -> u64 {
+        self.size_for(&self.ledger())
+    }
+
+    fn size_for(&self, ledger: &Ledger) -> u64 {
+        self.shared.budget.saturating_sub(overhead(ledger.heap) + ledger.held).max(least_window())
+    }
+
+    fn update<R>(&self, change: impl FnOnce(&mut Ledger) -> R) -> R {
+        let mut ledger = self.ledger();
+        let result = change(&mut ledger);
+        if let Some(window) = &self.shared.window {
+            window.resize(self.size_for(&ledger));
+        }
+        result
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.shared.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn too_small(&self, smallest: u64) -> Error {
+        Error::BudgetTooSmall {
+            budget: Bytes(self.shared.budget),
+            smallest: Bytes(smallest),
+            threads: rayon::current_num_threads(),
         }
     }
 }
@@ -89,14 +222,46 @@ impl Default for Store {
     }
 }
 
-/// A share of the budget, returned on drop.
-pub(crate) struct Lease {
-    pub store: Store,
+fn overhead(heap: u64) -> u64 {
+    (BASE + rayon::current_num_threads() as u64 * THREAD).saturating_add(heap)
+}
+
+fn least_window() -> u64 {
+    rayon::current_num_threads() as u64 * THREAD_WINDOW
+}
+
+/// Nine tenths of what is free, which leaves the system room for page tables and its cache.
+fn available_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    // A container's "free" memory counts its reclaimable page cache as used, so take its limit
+    // less what processes hold.
+    let container = system.cgroup_limits().map(|c| c.total_memory.saturating_sub(c.rss));
+    let known = [Some(system.available_memory()), container].into_iter().flatten();
+    // Zero stands for "unknown" on systems that do not say.
+    known.filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX) / 10 * 9
+}
+
+/// A share of a store's budget, returned on drop.
+#[derive(Debug)]
+pub struct Lease {
+    pub(crate) store: Store,
     bytes: u64,
+}
+
+impl Lease {
+    /// Returns all but `bytes`.
+    pub(crate) fn shrink(&mut self, bytes: u64) {
+        let returned = self.bytes.saturating_sub(bytes);
+        self.bytes -= returned;
+        if returned > 0 {
+            self.store.update(|ledger| ledger.held -= returned);
+        }
+    }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.store.held.fetch_sub(self.bytes, Relaxed);
+        self.shrink(0);
     }
 }

@@ -1,21 +1,34 @@
 //! Large arrays, in memory or mapped from disk behind one type, and the budget they draw on.
 //!
-//! Everything whose size grows with the number of points is an [`Array`] from a [`Store`], so a
-//! job that does not fit ends in an error, not in the operating system's out-of-memory killer.
+//! Everything whose size grows with the number of points is an [`Array`] from a [`Store`], which
+//! decides where it lives. Code that uses arrays is the same in memory and out of core.
 
 mod accumulator;
 mod array;
 mod budget;
+mod bytes;
+mod checkpoint;
+mod error;
 mod packed;
+#[cfg_attr(not(target_os = "linux"), path = "no_pager.rs")]
+mod pager;
+mod permute;
 mod rows;
+mod scratch;
 mod sparse;
 
 pub use accumulator::Accumulator;
-pub use array::{Array, shared};
-pub use budget::{Bytes, Error, Store};
+pub use array::{Array, Mapped, shared};
+pub use budget::{Demand, Lease, Placement, Store};
+pub use bytes::Bytes;
+pub use checkpoint::{Checkpoint, Found, Loader, Saver};
+pub use error::Error;
 pub use packed::{PACK, Pack, Packed};
 pub use rows::Rows;
 pub use sparse::{ROW_ALIGNMENT, RowWriter, Sparse, SparseView};
+
+#[cfg(test)]
+mod tests;
 
 /// The `tracing` target of the events that [`progress`] sends.
 pub const PROGRESS: &str = "progress";

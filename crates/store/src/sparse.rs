@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use crate::{Array, Error, Store};
+use crate::{Array, Error, Loader, Saver, Store};
 
 /// A sparse matrix by rows. Within a row, columns are distinct and in no particular order.
 #[derive(Debug)]
@@ -91,8 +91,8 @@ impl<T: Copy + Default> RowWriter<T> {
 /// The runs that [`Sparse::build`] asks for start at multiples of this.
 pub const ROW_ALIGNMENT: usize = 32;
 
-/// Entries in one run: few enough that a wave of runs is still in cache when it is copied.
-const RUN_ENTRIES: usize = 1 << 15;
+/// The bytes in one run: few enough that a wave of runs is still in cache when it is copied.
+const RUN_BYTES: usize = 1 << 18;
 
 impl<T: Pod + Default + Send + Sync> Sparse<T> {
     /// Builds `n_rows` rows, of about `expected` entries in all, from runs that `fill` writes.
@@ -113,7 +113,8 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
         };
         matrix.offsets.push(0)?;
         let runs = 16 * rayon::current_num_threads();
-        let run = (RUN_ENTRIES / (expected / n_rows.max(1)).max(1)).min(n_rows / runs);
+        let row_bytes = (expected / n_rows.max(1)).max(16) * (4 + size_of::<T>());
+        let run = (RUN_BYTES / row_bytes).min(n_rows / runs);
         let run = run.max(1).next_multiple_of(ROW_ALIGNMENT);
         let mut writers: Vec<RowWriter<T>> = (0..runs).map(|_| RowWriter::default()).collect();
         for first in (0..n_rows).step_by(runs * run) {
@@ -127,7 +128,21 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
             matrix.append(wave)?;
             crate::progress(matrix.n_rows() as f64 / n_rows as f64);
         }
+        matrix.columns.settle();
+        matrix.values.settle();
         Ok(matrix)
+    }
+
+    /// Appends the matrix to a checkpoint.
+    pub fn save(&self, out: &mut Saver) -> std::io::Result<()> {
+        out.put(&self.offsets)?;
+        out.put(&self.columns)?;
+        out.put(&self.values)
+    }
+
+    /// The next matrix in a checkpoint.
+    pub fn load(store: &Store, from: &mut Loader) -> Result<Self, Error> {
+        Ok(Self { offsets: from.get(store)?, columns: from.get(store)?, values: from.get(store)? })
     }
 
     fn append(&mut self, wave: &[RowWriter<T>]) -> Result<(), Error> {
@@ -240,4 +255,20 @@ impl<'a, T: Copy> SparseView<'a, T> {
 
 fn take_front<'a, T>(slice: &mut &'a mut [T], len: usize) -> &'a mut [T] {
     slice.split_off_mut(..len).expect("offsets lie within the arrays")
+}
+
+#[test]
+fn rows_beyond_two_to_the_32_entries_are_found() {
+    let (store, long) = (Store::new(), (1 << 32) + 5);
+    let (columns, values) = (Array::untouched(long, long + 3), Array::untouched(long, long + 3));
+    let mut matrix =
+        Sparse::<u8> { offsets: store.collect([0, long as u64]).unwrap(), columns, values };
+    let mut writer = RowWriter::default();
+    writer.add(&[7, 8, 9]).fill(1);
+    writer.end_row();
+    matrix.append(&[writer]).unwrap();
+    matrix.update(&mut [0, 1], |_, _, values, add| values[2] += *add);
+    assert_eq!((matrix.n_entries(), matrix.view().row(0).0.len()), (long + 3, long));
+    assert_eq!(matrix.view().row(1), (&[7, 8, 9][..], &[1, 1, 2][..]));
+    assert_eq!(matrix.view().ahead(1, 100), [7, 8, 9]);
 }

@@ -37,5 +37,9 @@ fn labels_come_first_and_stay_text() {
 
 #[test]
 fn every_column_needs_a_name() {
-    assert!(Format::Csv.write(&mut Vec::new(), &Grid(vec![1.0], 1), &[], &[]).is_err());
+    assert!(
+        Format::Csv
+            .write(&mut Vec::new(), &Grid(vec![1.0], 1), Default::default(), &[], &[])
+            .is_err()
+    );
 }

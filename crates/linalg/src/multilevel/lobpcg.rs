@@ -8,7 +8,7 @@
 use std::array::from_fn;
 
 use faer::{Accum, Mat, MatRef};
-use heatwalk_store::Store;
+use heatwalk_store::{Loader, Saver, Store};
 use rayon::prelude::*;
 
 use super::cycle::Cycle;
@@ -25,6 +25,8 @@ const SHIFT: f64 = 0.01;
 pub(super) struct Lobpcg<'a> {
     laplacian: &'a Laplacian,
     cycle: Cycle<'a>,
+    /// The values that set the cycle's shift.
+    first_values: Vec<f64>,
     pub values: Vec<f64>,
     pub x: Block,
     r: Block<f32>,
@@ -48,14 +50,38 @@ impl<'a> Lobpcg<'a> {
         Ok(Self {
             laplacian,
             cycle: Cycle::new(store, hierarchy, depth, x.width, SHIFT * scale(&values))?,
+            first_values: values.clone(),
             values,
-            r: block()?,
             w: block()?,
+            r: block()?,
             p: block()?,
             of_vectors: None,
             of_steps: OfSteps::none(x.width, laplacian.components.count),
             x,
         })
+    }
+
+    /// Puts all that the iteration on the finest level needs to go on exactly as it would have.
+    pub fn save(&self, out: &mut Saver) -> std::io::Result<()> {
+        out.put(&self.first_values)?;
+        out.put(&self.x.values)?;
+        out.put(&self.values)?;
+        out.put(&self.p.values)?;
+        self.of_steps.save(out)
+    }
+
+    pub fn load(
+        store: &Store,
+        hierarchy: &'a Hierarchy<'a>,
+        saved: &mut Loader,
+    ) -> Result<Self, Error> {
+        let first_values = saved.get(store)?.to_vec();
+        let x = Block { values: saved.get(&store.hot())?, width: first_values.len() };
+        let mut lobpcg = Self::new(store, hierarchy, 0, x, first_values)?;
+        lobpcg.values = saved.get(store)?.to_vec();
+        lobpcg.p.values = saved.get(&store.hot())?;
+        lobpcg.of_steps.load(store, saved)?;
+        Ok(lobpcg)
     }
 
     /// Computes `R = LX − DX·diag(values)`, and returns the residual of each vector.

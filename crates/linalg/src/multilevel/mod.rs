@@ -26,43 +26,53 @@ const COARSE_ITERATIONS: usize = 2;
 
 impl Hierarchy<'_> {
     pub(crate) fn solve(&self, store: &Store, request: &Request) -> Result<Approximation, Error> {
-        let width = request.block_width();
-        let Approximation { mut values, mut vectors, .. } = self.coarsest.lowest(store, width)?;
-        let mut known = self.coarsest.values.len().min(width);
-        for depth in (0..self.levels.len()).rev() {
-            let mut finer = Block::zeros(store, self.laplacian(depth).mass.len(), width)?;
-            self.levels[depth].transfer.prolong(&vectors, &mut finer);
-            drop(vectors);
-            if known < width {
-                let size = self.laplacian(depth).component_mass.iter().sum::<f64>().sqrt().recip();
-                finer.add_noise(known, size, request.seed);
-                known = width;
+        let mut monitor = Monitor::new(request, 0);
+        let mut lobpcg = match monitor.resume(store)? {
+            Some(mut saved) => Lobpcg::load(store, self, &mut saved)?,
+            None => self.start(store, request, 0)?,
+        };
+        let _span = tracing::debug_span!("iterate").entered();
+        lobpcg.measure();
+        loop {
+            lobpcg.step()?;
+            let residuals = lobpcg.measure();
+            if monitor.done(&lobpcg.values, &residuals)? {
+                let Lobpcg { values, x: vectors, .. } = lobpcg;
+                return Ok(Approximation {
+                    values,
+                    vectors,
+                    residuals,
+                    iterations: monitor.iterations,
+                });
             }
-            let _span = tracing::debug_span!("refine", nodes = finer.n_rows()).entered();
-            let mut lobpcg = Lobpcg::new(store, self, depth, finer, values)?;
-            if depth == 0 {
-                let mut monitor = Monitor::new(request);
-                lobpcg.measure();
-                loop {
-                    lobpcg.step()?;
-                    let residuals = lobpcg.measure();
-                    if monitor.done(&lobpcg.values, &residuals)? {
-                        let Lobpcg { values, x: vectors, .. } = lobpcg;
-                        return Ok(Approximation {
-                            values,
-                            vectors,
-                            residuals,
-                            iterations: monitor.iterations,
-                        });
-                    }
-                }
-            }
+            monitor.save(|out| lobpcg.save(out))?;
+        }
+    }
+
+    /// The iteration at `depth`, started from the refined vectors of the next level.
+    fn start(&self, store: &Store, request: &Request, depth: usize) -> Result<Lobpcg<'_>, Error> {
+        let (width, laplacian) = (request.block_width(), self.laplacian(depth));
+        let (values, coarse, known) = if depth + 1 == self.levels.len() {
+            let lowest = self.coarsest.lowest(store, width)?;
+            (lowest.values, lowest.vectors, self.coarsest.values.len())
+        } else {
+            let mut lobpcg = self.start(store, request, depth + 1)?;
             for _ in 0..COARSE_ITERATIONS {
                 lobpcg.measure();
                 lobpcg.step()?;
             }
-            Lobpcg { values, x: vectors, .. } = lobpcg;
+            (lobpcg.values, lobpcg.x, width)
+        };
+        let mut x = Block::zeros(store, laplacian.mass.len(), width)?;
+        self.levels[depth].transfer.prolong(&coarse, &mut x);
+        drop(coarse);
+        if known < width {
+            x.add_noise(
+                known,
+                laplacian.component_mass.iter().sum::<f64>().sqrt().recip(),
+                request.seed,
+            );
         }
-        unreachable!("a hierarchy has at least one level")
+        Lobpcg::new(store, self, depth, x, values)
     }
 }

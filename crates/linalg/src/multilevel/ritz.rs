@@ -5,6 +5,7 @@
 //! `xdw` is `XᵀDW`, and `sums` are those of `D` times the block over each component.
 
 use faer::{Mat, MatRef};
+use heatwalk_store::{Loader, Saver, Store};
 
 use crate::dense::eigen;
 use crate::{Error, Laplacian};
@@ -50,6 +51,24 @@ pub(super) struct Update {
 }
 
 impl OfSteps {
+    pub fn save(&self, out: &mut Saver) -> std::io::Result<()> {
+        let Self { xdp, pdp, plp, gross, sums } = self;
+        let entries = |m: &Mat<f64>| {
+            (0..m.ncols()).flat_map(|j| m.col_as_slice(j).to_vec()).collect::<Vec<_>>()
+        };
+        [xdp, pdp, plp, gross, sums].into_iter().try_for_each(|matrix| out.put(&entries(matrix)))
+    }
+
+    pub fn load(&mut self, store: &Store, saved: &mut Loader) -> Result<(), Error> {
+        let Self { xdp, pdp, plp, gross, sums } = self;
+        for matrix in [xdp, pdp, plp, gross, sums] {
+            *matrix =
+                MatRef::from_column_major_slice(&saved.get::<f64>(store)?, matrix.nrows(), matrix.ncols())
+                    .to_owned();
+        }
+        Ok(())
+    }
+
     /// For `P = 0`.
     pub fn none(width: usize, components: usize) -> Self {
         let zero = || Mat::zeros(width, width);
