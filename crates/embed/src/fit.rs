@@ -10,7 +10,6 @@ use crate::groups::{Core, treat};
 use crate::kernel::{Kernel, is_flat, suggest};
 use crate::modes::{assemble, fix_signs};
 use crate::normalise::normalise;
-use crate::table::View;
 use crate::{DiffusionMap, Epsilon, Error, Model, Report, Stages};
 
 impl DiffusionMap {
@@ -19,7 +18,7 @@ impl DiffusionMap {
         &self,
         points: ArrayView2<'_, T>,
     ) -> Result<Model, Error> {
-        self.fit_rows(&Store::new(), &View(points), None)
+        self.fit_rows(&Store::new(), &points, None)
     }
 
     /// Fits the map to weighted `points`. Under the fixed kernel a weight of 3 is three copies.
@@ -29,7 +28,7 @@ impl DiffusionMap {
         points: ArrayView2<'_, T>,
         weights: ArrayView1<'_, f64>,
     ) -> Result<Model, Error> {
-        self.fit_rows(&Store::new(), &View(points), Some(&View(weights.insert_axis(Axis(1)))))
+        self.fit_rows(&Store::new(), &points, Some(&weights.insert_axis(Axis(1))))
     }
 
     /// Fits the map to any source of rows, with one column of `weights` if given, taking all

@@ -1,22 +1,8 @@
-//! Tables in and out: ndarray views as [`Rows`], and results that are computed as they are read.
+//! [`Lazy`]: a table that is computed as it is read.
 
 use heatwalk_store::Rows;
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 use rayon::prelude::*;
-
-pub(crate) struct View<'a, T>(pub ArrayView2<'a, T>);
-
-impl<T: Copy + Into<f64> + Sync> Rows for View<'_, T> {
-    fn shape(&self) -> (usize, usize) {
-        self.0.dim()
-    }
-
-    fn read(&self, first: usize, out: &mut [f64]) {
-        for (row, out) in (first..).zip(out.chunks_exact_mut(self.0.ncols())) {
-            out.iter_mut().zip(self.0.row(row)).for_each(|(out, &x)| *out = x.into());
-        }
-    }
-}
 
 type Fill<'a> = Box<dyn Fn(usize, &mut [f64]) + Send + Sync + 'a>;
 

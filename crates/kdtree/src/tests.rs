@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use heatwalk_store::{Packed, Store};
+use heatwalk_store::{Demand, Packed, Store};
 
 use crate::local::neighbour_lists;
 use crate::{FixedKernel, LocalKernel, Tree};
 
-fn cloud(rng: &mut Rng, kind: u64, n: usize, dim: usize) -> Tree {
+fn cloud(store: &Store, rng: &mut Rng, kind: u64, n: usize, dim: usize) -> Tree {
     let mut rows: Vec<Vec<f64>> = (0..n)
         .map(|_| {
             let cluster = f64::from(rng.u8(..5)) * 50.0;
@@ -31,26 +31,27 @@ fn cloud(rng: &mut Rng, kind: u64, n: usize, dim: usize) -> Tree {
     rows.sort_by(|a, b| a.partial_cmp(b).unwrap());
     rows.dedup();
     rng.shuffle(&mut rows);
-    tree_of(&rows)
+    tree_of(store, &rows)
 }
 
-fn tree_of(rows: &[Vec<f64>]) -> Tree {
-    let store = Store::new();
+fn tree_of(store: &Store, rows: &[Vec<f64>]) -> Tree {
     let mut ids: Vec<_> = (0..rows.len() as u32).collect();
-    let tree = Tree::new(&store, store.collect(rows.concat()).unwrap(), &mut ids).unwrap();
+    let tree = Tree::new(store, store.collect(rows.concat()).unwrap(), &mut ids).unwrap();
     assert!(ids.iter().enumerate().all(|(i, &id)| tree.point(i).eq(rows[id as usize].clone())));
     tree
 }
 
-/// Runs `check(tree, other points of its kind, m)` on 60 clouds.
-fn for_clouds(check: impl Fn(&mut Tree, &Tree, usize)) {
-    for seed in 0..60 {
+/// Runs `check(store, tree, other points of its kind, m)` on 60 clouds, in memory and on disk.
+fn for_clouds(check: impl Fn(&Store, &mut Tree, &Tree, usize)) {
+    let smallest = Store::with_budget(Store::new().place(Demand::default()).smallest_budget);
+    let stores = [Store::new(), smallest];
+    for (seed, store) in (0..60).flat_map(|seed| stores.iter().map(move |store| (seed, store))) {
         let mut rng = Rng::with_seed(seed);
         let dim = [1, 2, 3, 4, 7, 30][seed as usize % 6];
         let n = rng.usize(20..if seed % 4 == 0 { 70 } else { 600 });
-        let mut tree = cloud(&mut rng, seed, n, dim);
+        let mut tree = cloud(store, &mut rng, seed, n, dim);
         let m = rng.usize(1..tree.n_points().min(45));
-        check(&mut tree, &cloud(&mut rng, seed, 40, dim), m);
+        check(store, &mut tree, &cloud(store, &mut rng, seed, 40, dim), m);
     }
 }
 
@@ -90,8 +91,8 @@ fn assert_row(
 
 #[test]
 fn nearest_neighbours_and_their_ties_equal_brute_force() {
-    for_clouds(|tree, _, m| {
-        let lists = neighbour_lists(&Store::new(), tree, m).unwrap();
+    for_clouds(|store, tree, _, m| {
+        let lists = neighbour_lists(store, tree, m).unwrap();
         for i in 0..tree.n_points() {
             let mut found: Vec<_> = lists.view().entries(i).map(|(j, r)| (r, j)).collect();
             found.sort_by(|a, b| a.partial_cmp(b).unwrap());
@@ -104,14 +105,13 @@ fn nearest_neighbours_and_their_ties_equal_brute_force() {
 fn ties_stop_at_four_times_m() {
     let corners: Vec<Vec<f64>> =
         (0..90).map(|i| (0..90).map(|j| f64::from(i == j)).collect()).collect();
-    let lists = neighbour_lists(&Store::new(), &tree_of(&corners), 5).unwrap();
+    let lists = neighbour_lists(&Store::new(), &tree_of(&Store::new(), &corners), 5).unwrap();
     assert_eq!(lists.n_entries(), 90 * 20);
 }
 
 #[test]
 fn the_fixed_kernel_equals_brute_force() {
-    for_clouds(|tree, queries, m| {
-        let store = Store::new();
+    for_clouds(|store, tree, queries, m| {
         // With a cutoff of 1/e the radius is a distance that occurs, so the boundary is tested.
         let epsilon = by_distance(tree, 0, tree)[m - 1].0;
         let kernel = FixedKernel::new(epsilon, (-1.0f64).exp());
@@ -121,15 +121,15 @@ fn the_fixed_kernel_equals_brute_force() {
                 .filter(move |p| p.0 <= epsilon + if least > epsilon { least } else { 0.0 });
             near.map(move |(r, j)| (j, ((least - r) / epsilon).exp()))
         };
-        let matrix = kernel.matrix(&store, tree, 0).unwrap();
+        let matrix = kernel.matrix(store, tree, 0).unwrap();
         (0..tree.n_points())
             .for_each(|i| assert_row(row_of(&matrix, i), row(by_distance(tree, i, tree), 0.0)));
         let n = tree.n_points();
         let mean = (0..n).map(|i| row_of(&matrix, i).count() + 1).sum::<usize>() as f64 / n as f64;
-        assert_eq!(kernel.mean_entries(tree, &tree.sample(&store, 1000).unwrap()), mean);
+        assert_eq!(kernel.mean_entries(tree, &tree.sample(store, 1000).unwrap()), mean);
 
         (0..tree.n_points()).step_by(3).for_each(|i| tree.hide(i));
-        let matrix = kernel.extend(&store, tree, queries).unwrap();
+        let matrix = kernel.extend(store, tree, queries).unwrap();
         for i in 0..queries.n_points() {
             let all = by_distance(queries, i, tree);
             let least = all[0].0;
@@ -140,12 +140,12 @@ fn the_fixed_kernel_equals_brute_force() {
 
 #[test]
 fn the_local_kernel_equals_brute_force() {
-    for_clouds(|tree, queries, m| {
-        let (store, n) = (Store::new(), tree.n_points());
+    for_clouds(|store, tree, queries, m| {
+        let n = tree.n_points();
         let lists: Vec<_> = (0..n).map(|i| with_ties(by_distance(tree, i, tree), m)).collect();
         let scale = |j: usize| lists[j][m.div_ceil(2) - 1].0;
         let lists_it = |i: usize, j| lists[i].iter().any(|p| p.1 == j);
-        let (kernel, matrix) = LocalKernel::new(&store, tree, m).unwrap();
+        let (kernel, matrix) = LocalKernel::new(store, tree, m).unwrap();
         for i in 0..n {
             let linked = by_distance(tree, i, tree)
                 .into_iter()
@@ -154,7 +154,7 @@ fn the_local_kernel_equals_brute_force() {
             assert_row(row_of(&matrix, i), weights.filter(|entry| entry.1 >= 1e-20));
         }
 
-        let matrix = kernel.extend(&store, tree, queries).unwrap();
+        let matrix = kernel.extend(store, tree, queries).unwrap();
         for i in 0..queries.n_points() {
             let all = by_distance(queries, i, tree);
             let (own, near) = (all[m.div_ceil(2)].0, with_ties(all.clone(), m + 1));
@@ -173,11 +173,11 @@ fn the_local_kernel_equals_brute_force() {
 
 #[test]
 fn links_out_of_groups_are_the_shortest() {
-    for_clouds(|tree, _, m| {
+    for_clouds(|store, tree, _, m| {
         let n = tree.n_points();
         let groups: Vec<_> = (0..n).map(|i| (i / (3 * m) % 4) as u32).collect();
         tree.hide(n / 2);
-        let links = tree.links_out(&Store::new(), &groups, |group| group != 1).unwrap();
+        let links = tree.links_out(store, &groups, |group| group != 1).unwrap();
         let shortest = |group: u32| {
             let from = (0..n).filter(|&i| groups[i] == group);
             let pairs = from.filter_map(|i| {

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use fastrand::Rng;
-use heatwalk_store::{Packed, Store};
+use heatwalk_store::{Demand, Packed, Store};
 
 use crate::block::Block;
 use crate::{Components, Eigenpairs, Error, Laplacian, Request, Solver, solve};
@@ -55,9 +55,15 @@ fn request(count: usize, solver: Solver) -> Request {
     Request { count, tolerance: 1e-4, solver, max_iterations: 1000, seed: 0, checkpoint: None }
 }
 
-/// Solves, and checks the residuals, orthonormality and the null space by plain loops.
+/// Solves in memory and under the smallest budget, and checks
+/// the residuals, orthonormality and the null space by plain loops.
 fn checked(laplacian: &Laplacian, request: &Request) -> Eigenpairs {
     let pairs = solve(&Store::new(), laplacian, request).unwrap();
+    if pairs.solver != Solver::Dense {
+        let smallest = Store::with_budget(Store::new().place(Demand::default()).smallest_budget);
+        let spilled = solve(&smallest, laplacian, request).unwrap();
+        assert!(spilled.vectors.is_spilled() && *spilled.vectors == *pairs.vectors);
+    }
     assert!([Solver::Auto, pairs.solver].contains(&request.solver));
     let (mass, x) = (laplacian.mass(), |i: usize, j: usize| pairs.vectors[i * pairs.stride + j]);
     let inner =

@@ -13,7 +13,7 @@ use crate::pager::{CHUNK, Guard};
 use crate::{Bytes, Error, Lease, Store, scratch};
 
 /// Arrays under this size are part of the overhead: they never spill.
-const TINY: usize = 1 << 16;
+const TINY: usize = 1 << 12;
 
 /// From this size on an array gets pages of its own: they are zero without being written, can be
 /// huge pages, and go back to the system the moment the array is dropped.

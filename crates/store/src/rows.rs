@@ -1,5 +1,7 @@
 //! The one view of a table of numbers that readers offer and computations take.
 
+use ndarray::ArrayView2;
+
 /// A table of real numbers, of any element type and layout, read by rows.
 pub trait Rows: Sync {
     /// The numbers of rows and of columns.
@@ -8,4 +10,16 @@ pub trait Rows: Sync {
     /// Fills `out`, whose length is a multiple of the number of columns, with consecutive rows
     /// from row `first` on.
     fn read(&self, first: usize, out: &mut [f64]);
+}
+
+impl<T: Copy + Into<f64> + Sync> Rows for ArrayView2<'_, T> {
+    fn shape(&self) -> (usize, usize) {
+        self.dim()
+    }
+
+    fn read(&self, first: usize, out: &mut [f64]) {
+        for (row, out) in (first..).zip(out.chunks_exact_mut(self.ncols())) {
+            out.iter_mut().zip(self.row(row)).for_each(|(out, &x)| *out = x.into());
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! The `heatwalk` command as a user runs it: arguments and files in, files and messages out.
 
 mod failures;
+mod large;
 mod outputs;
 mod results;
 mod terminal;

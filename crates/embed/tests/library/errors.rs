@@ -28,12 +28,11 @@ macro_rules! assert_fails {
     }};
 }
 
+/// Fits with `mebibytes` more than any job needs.
 fn fit_roll(options: &DiffusionMap, mebibytes: u64) -> Result<Model, Error> {
-    options.fit_rows(
-        &Store::with_budget(Bytes(mebibytes << 20)),
-        &Shape::Roll.sample(4000, 0),
-        None,
-    )
+    let points = Shape::Roll.sample(4000, 0);
+    let least = map().estimate(&Store::new(), &points)?.smallest_budget;
+    options.fit_rows(&Store::with_budget(Bytes(least.0 + (mebibytes << 20))), &points, None)
 }
 
 #[test]
@@ -151,14 +150,15 @@ fn a_huge_epsilon_names_one_that_works() {
 #[test]
 fn a_kernel_beyond_the_budget_names_an_epsilon_within_it() {
     let error =
-        failure(fit_roll(&map().epsilon(500.0), 32), &["entries a row", "MiB is available"]);
+        failure(fit_roll(&map().epsilon(500.0), 32), &["entries a row", "iB is available"]);
     let Error::KernelTooLarge { suggested, .. } = error else { panic!("{error:?}") };
     assert_eq!(fit_roll(&map().epsilon(suggested), 32).unwrap().report().connected_components, 1);
 }
 
 #[test]
 fn a_job_beyond_the_budget_is_an_error() {
-    assert_fails!(fit_roll(&map(), 0), Error::Store(_), "needs at least", "fewer points");
+    let tiny = map().fit_rows(&Store::with_budget(Bytes(1 << 20)), &sheet(50).view(), None);
+    assert_fails!(tiny, Error::Store(_), "1MiB of memory is too little", "the smallest budget");
     let dense = fit_roll(&map().solver(Solver::Dense), 32);
     assert_fails!(dense, Error::Solver(_), "too many for the dense solver");
 }

@@ -5,13 +5,14 @@ mod data;
 mod defaults;
 mod errors;
 mod groups;
+mod large;
 mod shapes;
 mod spectra;
 mod twin;
 mod weights;
 
 use heatwalk::ndarray::{ArrayView, Dimension};
-use heatwalk::{DiffusionMap, Model, Solver};
+use heatwalk::{DiffusionMap, Model, Solver, Store};
 
 /// The solvers that do not form a dense matrix.
 const ITERATIVE: &[Solver] = &[
@@ -22,14 +23,21 @@ const ITERATIVE: &[Solver] = &[
     Solver::Arpack,
 ];
 
-/// Fits with `solver`, and insists that the answer came from it and not from a fallback.
+/// Fits with `solver`, and insists that the answer came from it and not from a fallback. The
+/// fit is replayed under the smallest budget, where every array is on disk.
 fn fit_with(solver: Solver, options: &DiffusionMap, points: &data::Points) -> Model {
-    let model = options.clone().solver(solver).fit(points.view());
+    let options = options.clone().solver(solver);
+    let model = options.fit(points.view());
     let model = model.unwrap_or_else(|error| panic!("{solver}: {error}"));
     let used = model.report().solver.unwrap();
     match solver {
         Solver::Auto => assert!(matches!(used, Solver::Lanczos | Solver::Multilevel), "{used}"),
         _ => assert_eq!(used, solver),
+    }
+    if solver != Solver::Dense {
+        let budget = options.estimate(&Store::new(), &points.view()).unwrap().smallest_budget;
+        let spilled = options.fit_rows(&Store::with_budget(budget), &points.view(), None).unwrap();
+        assert!(spilled.coordinates().to_array() == model.coordinates().to_array());
     }
     model
 }

@@ -77,6 +77,11 @@ fn check_extension(kernel: Kernel) {
 }
 
 #[test]
+fn weightless_rows_follow_nystrom_under_the_fixed_kernel() {
+    check_extension(Kernel::fixed(SHEET_EPSILON));
+}
+
+#[test]
 fn weightless_rows_follow_nystrom_under_the_uncut_kernel() {
     check_extension(Kernel::Fixed { epsilon: SHEET_EPSILON, cutoff: 0.0 });
 }

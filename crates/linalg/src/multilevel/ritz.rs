@@ -62,9 +62,12 @@ impl OfSteps {
     pub fn load(&mut self, store: &Store, saved: &mut Loader) -> Result<(), Error> {
         let Self { xdp, pdp, plp, gross, sums } = self;
         for matrix in [xdp, pdp, plp, gross, sums] {
-            *matrix =
-                MatRef::from_column_major_slice(&saved.get::<f64>(store)?, matrix.nrows(), matrix.ncols())
-                    .to_owned();
+            *matrix = MatRef::from_column_major_slice(
+                &saved.get::<f64>(store)?,
+                matrix.nrows(),
+                matrix.ncols(),
+            )
+            .to_owned();
         }
         Ok(())
     }
