@@ -135,7 +135,13 @@ impl Embed {
             .time("read", || (read(&self.input), self.weights.as_deref().map(read).transpose()));
         let (table, weights) = (table?, weights?);
         if self.dry_run {
-            let lines = summary::estimate(&table, &options.estimate(store, &table)?, store);
+            let estimate = options.estimate(store, &table)?;
+            if estimate.memory < estimate.smallest_budget {
+                say(
+                    "warning: the memory is less than the smallest budget, so this job would be refused",
+                );
+            }
+            let lines = summary::estimate(&table, &estimate, store);
             return Ok(writeln!(io::stdout(), "{}", lines.join("\n"))?);
         }
         let model = options.fit_rows(

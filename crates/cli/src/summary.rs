@@ -31,7 +31,7 @@ pub fn lines(table: &Table, report: &Report) -> Vec<String> {
     }
     let kernel = match report.epsilon {
         Some(epsilon) => format!("fixed, epsilon {epsilon:e}"),
-        None => format!("local, {} neighbors", report.neighbors.unwrap_or(0)),
+        None => format!("local, neighbors {}", report.neighbors.unwrap_or(0)),
     };
     lines.push(format!(
         "kernel   {kernel}, {:.1} entries a row",
@@ -41,7 +41,7 @@ pub fn lines(table: &Table, report: &Report) -> Vec<String> {
     lines.extend(report.reused.iter().map(|path| format!("reused   {path}")));
     let seconds: f64 = report.seconds.0.iter().map(|stage| stage.1).sum();
     let solver = report.solver.map_or(String::new(), |solver| format!(", {solver} solver"));
-    lines.push(format!("done     {} coordinates in {seconds:.2} s{solver}", report.gaps.len()));
+    lines.push(format!("done     k = {} in {seconds:.2} s{solver}", report.gaps.len()));
     lines
 }
 

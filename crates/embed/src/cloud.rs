@@ -1,6 +1,6 @@
 //! From the user's rows to distinct, weighted points in tree order.
 //!
-//! One `f64` copy of the data, which becomes the tree, and one sort of the rows' hashes.
+//! One `f64` copy of the data, which becomes the tree, and a sort of the rows' hashes.
 
 use heatwalk_kdtree::Tree;
 use heatwalk_store::{Array, Rows, Store};

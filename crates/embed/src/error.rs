@@ -92,7 +92,7 @@ pub enum Error {
 
     #[error(
         "{:.0}% of the data lies in separate clumps of at most {size} points, as near-copies of rows do; \
-         raise neighbors to {} or more, or merge the near-copies",
+         use the local kernel with neighbors {} or more, or merge the near-copies",
         100.0 * fraction,
         4 * size
     )]

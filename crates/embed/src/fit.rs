@@ -1,16 +1,16 @@
 //! The fit, stage by stage: rows → points → kernel → operator → eigenpairs → model.
 
-use heatwalk_linalg::{Laplacian, Request, solve};
-use heatwalk_store::{Array, Checkpoint, Rows, Store};
+use heatwalk_linalg::dense_bytes;
+use heatwalk_store::{Checkpoint, Rows, Store};
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
-use crate::cloud::{Cloud, check_shape};
+use crate::cloud::Cloud;
 use crate::extension::extend;
 use crate::groups::{Core, treat};
 use crate::kernel::{Kernel, is_flat, suggest};
-use crate::modes::{assemble, fix_signs};
+use crate::modes::{fix_signs, judge_epsilon, rank_components};
 use crate::normalise::normalise;
-use crate::{DiffusionMap, Epsilon, Error, Model, Report, Stages};
+use crate::{DiffusionMap, Epsilon, Error, Model, Report, Solver, Stages};
 
 impl DiffusionMap {
     /// Fits the map to `points`, one a row, in any layout.
@@ -39,17 +39,20 @@ impl DiffusionMap {
         points: &dyn Rows,
         weights: Option<&dyn Rows>,
     ) -> Result<Model, Error> {
-        self.check()?;
         let (mut stages, mut report) = (Stages::default(), Report::default());
-        let shape = check_shape(points)?;
-        (report.n_points, report.n_features) = shape;
+        (report.n_points, report.n_features) = self.check_against(points)?;
         let checkpoint = self.checkpoint.as_deref().map(Checkpoint::open).transpose()?;
-        store.plan(self.demand(shape, self.usual_entries(shape.0)))?;
+        self.plan_first(store, points)?;
 
         let mut cloud =
             stages.time("points", || Cloud::new(store, points, weights, self.epsilon.is_some()))?;
         report.n_distinct = cloud.tree.n_points();
         self.columns(report.n_distinct)?;
+        if self.solver == Solver::Dense && store.reserve(dense_bytes(report.n_distinct)).is_err() {
+            return Err(
+                heatwalk_linalg::Error::TooLargeForDense { nodes: report.n_distinct }.into()
+            );
+        }
         let checkpoint = checkpoint.map(|checkpoint| self.key_kernel(&checkpoint, &cloud));
         let (kernel, matrix) = stages.time("kernel", || {
             Kernel::build(store, &cloud, self, checkpoint.as_ref(), &mut report)
@@ -72,8 +75,7 @@ impl DiffusionMap {
 
         report.n_entries = entries;
         // Lists by component are on the heap, and a shattered graph has very many.
-        let _lists = store
-            .reserve(48 * (laplacian.component_mass().len() as u64).saturating_sub(1 << 14))?;
+        let _lists = store.reserve(48 * laplacian.component_mass().len() as u64)?;
         let ranking = rank_components(&laplacian, &weights, &first_row);
         if ranking.len() > 1 {
             let part = |point: usize| laplacian.labels().get(places[point] as usize).copied();
@@ -84,6 +86,9 @@ impl DiffusionMap {
         let mut psi = stages.time("solve", || {
             self.eigenvectors(store, &laplacian, &ranking, k, checkpoint.clone(), &mut report)
         })?;
+        if let Some(epsilon) = self.epsilon {
+            judge_epsilon(epsilon, &psi, &mut report);
+        }
         checkpoint.iter().for_each(|checkpoint| report.note_checkpoint(checkpoint));
 
         let (values, place_of_row) = stages.time("model", || {
@@ -129,51 +134,4 @@ impl DiffusionMap {
             .keyed(format!("{:?}", (self.alpha, self.disconnected)).as_bytes())
             .keyed(&cloud.weights)
     }
-
-    /// The number of coordinates that `distinct` points get.
-    fn columns(&self, distinct: usize) -> Result<usize, Error> {
-        match self.components {
-            _ if distinct < 2 => Err(Error::TooFewWeighted),
-            Some(wanted) if wanted >= distinct => {
-                Err(Error::TooManyComponents { wanted, distinct })
-            }
-            _ => Ok(self.wanted(distinct)),
-        }
-    }
-
-    fn eigenvectors(
-        &self,
-        store: &Store,
-        laplacian: &Laplacian,
-        ranking: &[usize],
-        k: usize,
-        checkpoint: Option<Checkpoint>,
-        report: &mut Report,
-    ) -> Result<Array<f64>, Error> {
-        let indicators = k.min(ranking.len() - 1);
-        let Self { tolerance, solver, max_iterations, seed, .. } = *self;
-        let request =
-            Request { count: k - indicators, tolerance, solver, max_iterations, seed, checkpoint };
-        let solved = (request.count > 0).then(|| solve(store, laplacian, &request)).transpose()?;
-        (report.gaps, report.residuals) = (vec![0.0; indicators], vec![0.0; indicators]);
-        if let Some(solved) = &solved {
-            report.gaps.extend(&solved.values);
-            report.residuals.extend(&solved.residuals);
-            (report.solver, report.iterations) = (Some(solved.solver), solved.iterations);
-        }
-        report.eigenvalues = report.gaps.iter().map(|gap| 1.0 - gap).collect();
-        assemble(store, laplacian, ranking, solved.as_ref(), k, report.n_points)
-    }
-}
-
-/// The components by falling weight, and then by first row.
-fn rank_components(laplacian: &Laplacian, weights: &[f64], first_row: &[u32]) -> Vec<usize> {
-    let mut parts = vec![(0.0, u32::MAX); laplacian.component_mass().len()];
-    for ((&part, weight), &row) in laplacian.labels().iter().zip(weights).zip(first_row) {
-        let part = &mut parts[part as usize];
-        *part = (part.0 - weight, part.1.min(row));
-    }
-    let mut ranking: Vec<_> = (0..parts.len()).collect();
-    ranking.sort_by(|&a, &b| parts[a].0.total_cmp(&parts[b].0).then(parts[a].1.cmp(&parts[b].1)));
-    ranking
 }

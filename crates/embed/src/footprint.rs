@@ -1,7 +1,7 @@
 //! What a job will take: a model of its peak size, and an estimate made without doing the job.
 
-use heatwalk_kdtree::LocalKernel;
-use heatwalk_linalg::{Solver, block_width};
+use heatwalk_kdtree::{FixedKernel, LocalKernel, Tree};
+use heatwalk_linalg::{Solver, block_width, dense_bytes};
 use heatwalk_store::{Bytes, Demand, Rows, Store};
 
 use crate::bandwidth::{default_neighbors, sample};
@@ -25,11 +25,28 @@ pub struct Estimate {
     pub solver: Solver,
 }
 
+/// The entries in a kernel's rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Entries {
+    pub mean: f64,
+    most: f64,
+}
+
+impl Entries {
+    pub fn sampled(store: &Store, tree: &Tree, kernel: &FixedKernel) -> Result<Self, Error> {
+        let lengths = kernel.row_lengths(tree, &sample(store, tree)?);
+        let all = || lengths.iter().copied().map(f64::from);
+        Ok(Self {
+            mean: all().sum::<f64>() / lengths.len() as f64,
+            most: all().fold(0.0, f64::max),
+        })
+    }
+}
+
 impl DiffusionMap {
     /// Estimates a fit to `points` within `store`, from a sample of the rows.
     pub fn estimate(&self, store: &Store, points: &dyn Rows) -> Result<Estimate, Error> {
-        self.check()?;
-        let (n, dim) = check_shape(points)?;
+        let (n, dim) = self.check_against(points)?;
         let cloud = |most: usize| {
             // One row at random from each of `count` stretches, so that sorted rows mislead nothing.
             let count = most.min(n);
@@ -50,9 +67,10 @@ impl DiffusionMap {
             Some(choice) => {
                 let (cloud, thinning) = cloud((6_000_000 / dim).max(2000))?;
                 let kernel = fixed_bandwidth(store, &cloud, choice, self.cutoff)?.kernel;
-                let others = kernel.mean_entries(&cloud.tree, &sample(store, &cloud.tree)?) - 1.0;
+                let Entries { mean, most } = Entries::sampled(store, &cloud.tree, &kernel)?;
                 // An automatic ε shrinks as the points get denser.
-                1.0 + others * if choice == Epsilon::Auto { 1.0 } else { thinning }
+                let factor = if choice == Epsilon::Auto { 1.0 } else { thinning };
+                Entries { mean: 1.0 + (mean - 1.0) * factor, most: most * factor }
             }
         };
         let tree = cloud(20_000)?.0.tree;
@@ -61,40 +79,76 @@ impl DiffusionMap {
         let placement = store.place(Self { solver, ..self.clone() }.demand((n, dim), entries));
         let (memory, disk, smallest_budget) =
             (placement.memory, placement.disk, placement.smallest_budget);
-        Ok(Estimate { entries: (entries * n as f64) as u64, memory, disk, smallest_budget, solver })
+        Ok(Estimate {
+            entries: (entries.mean * n as f64) as u64,
+            memory,
+            disk,
+            smallest_budget,
+            solver,
+        })
     }
 
-    /// The entries a row of the local kernel, or of a well-chosen fixed one.
-    pub(crate) fn usual_entries(&self, n: usize) -> f64 {
-        let m = self.neighbors.unwrap_or(default_neighbors(n)).min(n);
-        if self.epsilon.is_some() { 55.0 } else { 1.25 * m as f64 }
+    /// The shape of `points`, if nothing in it or in the options rules a fit out.
+    pub(crate) fn check_against(&self, points: &dyn Rows) -> Result<(usize, usize), Error> {
+        self.check()?;
+        let shape = check_shape(points)?;
+        self.columns(shape.0)?;
+        self.neighbor_count(shape.0)?;
+        Ok(shape)
     }
 
-    /// The peak size of a fit whose kernel has `entries` a row. The figures are bytes a point.
-    pub(crate) fn demand(&self, (n, dim): (usize, usize), entries: f64) -> Demand {
-        let (k, width) = (self.wanted(n) as f64, block_width(self.wanted(n)) as f64);
-        // Packed rows share fewer columns in more dimensions.
-        let kernel = entries * if dim <= 3 { 7.5 } else { 15.0 };
-        let (building, smoothing) = if self.epsilon.is_some() {
-            (kernel, 0.65 * kernel)
-        } else {
-            (kernel.max(14.0 * entries), 0.2 * kernel)
+    /// Prepares `store` for the points stage, and for a usual kernel after it.
+    pub(crate) fn plan_first(&self, store: &Store, points: &dyn Rows) -> Result<(), Error> {
+        // Whether the dense solver fits depends on how many of the rows are distinct.
+        let sparse = Self { solver: Solver::Auto, ..self.clone() };
+        match store.plan(sparse.demand(points.shape(), self.usual_entries(points.shape().0))) {
+            Err(heatwalk_store::Error::BudgetTooSmall { budget, smallest, threads }) => {
+                // Name a budget that is enough for the later stages too.
+                let smallest = smallest.max(self.estimate(store, points)?.smallest_budget);
+                Err(heatwalk_store::Error::BudgetTooSmall { budget, smallest, threads }.into())
+            }
+            result => Ok(result?),
+        }
+    }
+
+    /// The entries of the local kernel, or of a well-chosen fixed one.
+    pub(crate) fn usual_entries(&self, n: usize) -> Entries {
+        let m = self.neighbors.unwrap_or(default_neighbors(n)) as f64;
+        let mean = if self.epsilon.is_some() { 55.0 } else { 1.25 * m };
+        Entries { mean, most: 4.0 * mean }
+    }
+
+    /// The peak size of a fit. The figures are bytes a point.
+    pub(crate) fn demand(&self, (n, dim): (usize, usize), entries: Entries) -> Demand {
+        let (k, dense) = (self.wanted(n), self.solver.is_dense(n - 1, self.wanted(n)));
+        let width = block_width(k) as f64;
+        // In more dimensions, packed rows share fewer columns and products read all over a block.
+        let (kernel, resident) =
+            if dim <= 3 { (7.5 * entries.mean, 0.0) } else { (15.0 * entries.mean, 8.0 * width) };
+        let (building, smoothing) = match self.epsilon {
+            Some(_) => (kernel, 0.65 * kernel),
+            None => (kernel.max(14.0 * entries.mean), 0.2 * kernel),
         };
         let solving = match self.solver {
+            _ if dense => 8.0 * width,
             Solver::Auto | Solver::Multilevel if dim <= 3 => smoothing + 90.0 + 29.0 * width,
-            Solver::Dense => 8.0 * width,
             _ => 48.0 * width.max(10.0),
         };
-        let point = 9.0 * dim as f64 + 88.0 + kernel + building.max(solving).max(16.0 * k);
+        let point = 9.0 * dim as f64 + 88.0 + kernel + building.max(solving).max(16.0 * k as f64);
 
         // The leaf index, long rows in each thread's buffers, and the solver's small matrices.
+        // Row lengths are rounded up, so that two samples of one data set agree.
+        let long_rows = 3e3 * (entries.most.log2().ceil().exp2() - 2048.0).max(0.0);
+        let square = if dense { 0.0 } else { width * width };
         let threads = rayon::current_num_threads() as f64;
-        let buffers =
-            15e3 * (entries - 300.0).max(0.0) + 512.0 * dim as f64 + 700.0 * width * width;
-        let dense = if self.solver == Solver::Dense { 0.0 } else { 3000.0 * width * width };
+        let heap = 4.0 * n as f64
+            + threads * (long_rows + 512.0 * dim as f64 + 700.0 * square)
+            + 1200.0 * square;
         Demand {
             arrays: (point * n as f64) as u64,
-            heap: (4.0 * n as f64 + threads * buffers + dense) as u64,
+            heap: heap as u64,
+            reserved: dense_bytes(if dense { n } else { 6 * block_width(k) }),
+            resident: (resident * n as f64) as u64,
         }
     }
 }

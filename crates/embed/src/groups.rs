@@ -1,7 +1,7 @@
 //! Strays and islands: small groups that would otherwise each take a coordinate for themselves.
 //!
 //! Groups are the components of the edges of weight 0.01 or more. A connected kernel costs one
-//! pass; any other is copied once, without the strays and with the islands' ties.
+//! pass; one with strays or islands is copied once, without the former and with the latter's ties.
 
 use heatwalk_kdtree::Link;
 use heatwalk_linalg::Components;

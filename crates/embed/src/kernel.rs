@@ -3,8 +3,9 @@
 use heatwalk_kdtree::{FixedKernel, LocalKernel, Tree};
 use heatwalk_store::{Bytes, Checkpoint, Packed, Sparse, Store};
 
-use crate::bandwidth::{Spacing, default_neighbors, round_up, sample};
+use crate::bandwidth::{Spacing, default_neighbors, round_up};
 use crate::cloud::Cloud;
+use crate::footprint::Entries;
 use crate::{DiffusionMap, Epsilon, Error, Report};
 
 /// The size up to which a group is a stray under the fixed kernel.
@@ -36,9 +37,9 @@ impl Kernel {
             .epsilon
             .map(|choice| plan_fixed(store, cloud, choice, options, report))
             .transpose()?;
-        let m = options.neighbors.unwrap_or(default_neighbors(n));
-        if m >= n {
-            return Err(Error::TooManyNeighbors { wanted: m, distinct: n });
+        let m = options.neighbor_count(n)?;
+        if fixed.is_none() {
+            store.plan(options.demand((n, tree.dim()), options.usual_entries(n)))?;
         }
         report.neighbors = fixed.is_none().then_some(m);
 
@@ -125,8 +126,8 @@ fn plan_fixed(
     let FixedBandwidth { kernel, epsilon, unevenness } =
         fixed_bandwidth(store, cloud, choice, options.cutoff)?;
     report.epsilon = Some(epsilon);
-    let entries = kernel.mean_entries(tree, &sample(store, tree)?);
-    let demand = options.demand((n, tree.dim()), entries);
+    let sampled = Entries::sampled(store, tree, &kernel)?;
+    let (entries, demand) = (sampled.mean, options.demand((n, tree.dim()), sampled));
     let placement = store.place(demand);
     let hopeless = entries > MOST_SPILLED_ENTRIES && placement.disk > Bytes(0);
 

@@ -34,7 +34,7 @@ impl Model {
         self.weighted(self.time, |_| 1.0)
     }
 
-    /// The right eigenvectors `ψ`. In each, the entry of largest magnitude is positive.
+    /// The right eigenvectors `ψ`. In each, the solved entry of largest magnitude is positive.
     pub fn eigenvectors(&self) -> Lazy<'_> {
         self.weighted(Time::Steps(0.0), |_| 1.0)
     }

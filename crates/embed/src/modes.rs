@@ -1,17 +1,60 @@
 //! The eigenpairs in the model's conventions: `Σπψ² = 1`, exact indicators first, fixed signs.
 
-use heatwalk_linalg::{Eigenpairs, Laplacian};
-use heatwalk_store::{Array, Store};
+use heatwalk_linalg::{Eigenpairs, Laplacian, Request, solve};
+use heatwalk_store::{Array, Checkpoint, Store};
 use rayon::prelude::*;
 
-use crate::Error;
+use crate::{DiffusionMap, Epsilon, Error, Report};
 
 /// Nodes in one parallel task.
 const RUN: usize = 4096;
 
-/// The `k` right eigenvectors, by rows, with room for as many `rows`. `ranking` lists the components, largest first, and
-/// `solved` has the pairs that follow their indicators.
-pub(crate) fn assemble(
+impl DiffusionMap {
+    /// Solves for the `k` right eigenvectors, and puts their values in `report`.
+    pub(crate) fn eigenvectors(
+        &self,
+        store: &Store,
+        laplacian: &Laplacian,
+        ranking: &[usize],
+        k: usize,
+        checkpoint: Option<Checkpoint>,
+        report: &mut Report,
+    ) -> Result<Array<f64>, Error> {
+        let indicators = k.min(ranking.len() - 1);
+        let Self { tolerance, solver, max_iterations, seed, .. } = *self;
+        let request =
+            Request { count: k - indicators, tolerance, solver, max_iterations, seed, checkpoint };
+        let solved = (request.count > 0).then(|| solve(store, laplacian, &request)).transpose()?;
+        (report.gaps, report.residuals) = (vec![0.0; indicators], vec![0.0; indicators]);
+        if let Some(solved) = &solved {
+            report.gaps.extend(&solved.values);
+            report.residuals.extend(&solved.residuals);
+            (report.solver, report.iterations) = (Some(solved.solver), solved.iterations);
+        }
+        report.eigenvalues = report.gaps.iter().map(|gap| 1.0 - gap).collect();
+        assemble(store, laplacian, ranking, solved.as_ref(), k, report.n_points)
+    }
+}
+
+/// The components by falling weight, and then by first row.
+pub(crate) fn rank_components(
+    laplacian: &Laplacian,
+    weights: &[f64],
+    first_row: &[u32],
+) -> Vec<usize> {
+    let mut parts = vec![(0.0, u32::MAX); laplacian.component_mass().len()];
+    for ((&part, weight), &row) in laplacian.labels().iter().zip(weights).zip(first_row) {
+        let part = &mut parts[part as usize];
+        *part = (part.0 - weight, part.1.min(row));
+    }
+    let mut ranking: Vec<_> = (0..parts.len()).collect();
+    ranking.sort_by(|&a, &b| parts[a].0.total_cmp(&parts[b].0).then(parts[a].1.cmp(&parts[b].1)));
+    ranking
+}
+
+/// The `k` right eigenvectors, by rows, in an array that can grow to `rows` rows. `ranking` lists
+/// the components, largest first, and `solved` has the pairs that follow their indicators.
+fn assemble(
     store: &Store,
     laplacian: &Laplacian,
     ranking: &[usize],
@@ -79,4 +122,27 @@ pub(crate) fn fix_signs(
     psi.par_chunks_mut(k)
         .with_min_len(RUN)
         .for_each(|row| row.iter_mut().zip(&signs).for_each(|(x, sign)| *x = *x * sign + 0.0));
+}
+
+/// Warns of a bandwidth that the eigenpairs show to be poor.
+pub(crate) fn judge_epsilon(epsilon: Epsilon, psi: &[f64], report: &mut Report) {
+    let k = report.gaps.len();
+    if report.eigenvalues[0] < 1e-3 {
+        let warning = "every eigenvalue is under 0.001: epsilon is so large that the walk forgets its start in one step";
+        report.warnings.push(warning.to_owned());
+    }
+    // (Σψ²)²/Σψ⁴ is the number of points that a vector rests on.
+    let moment = |j: usize, power| psi[j..].iter().step_by(k).map(|x| x.powi(power)).sum::<f64>();
+    let is_spike = |&j: &usize| {
+        moment(j, 2).powi(2) / moment(j, 4) < (0.02 * (psi.len() / k) as f64).min(10.0)
+    };
+    if let Some(j) =
+        (epsilon == Epsilon::Auto).then(|| (0..k).into_par_iter().find_first(is_spike)).flatten()
+    {
+        report.warnings.push(format!(
+            "no single epsilon suits this data: coordinate {} is a spike on a few outlying points; \
+             leave epsilon out to use the local kernel",
+            j + 1
+        ));
+    }
 }

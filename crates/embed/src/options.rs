@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use crate::bandwidth::default_neighbors;
 use crate::{Error, Solver};
 
 /// The bandwidth `ε` of the fixed kernel `exp(−r²/ε)`.
@@ -148,6 +149,25 @@ impl DiffusionMap {
     /// The number of coordinates for `distinct` points, cut down to what they have.
     pub(crate) fn wanted(&self, distinct: usize) -> usize {
         self.components.unwrap_or(10).min(distinct - 1)
+    }
+
+    /// The number of coordinates for `distinct` points, unless too many were asked for.
+    pub(crate) fn columns(&self, distinct: usize) -> Result<usize, Error> {
+        match self.components {
+            _ if distinct < 2 => Err(Error::TooFewWeighted),
+            Some(wanted) if wanted >= distinct => {
+                Err(Error::TooManyComponents { wanted, distinct })
+            }
+            _ => Ok(self.wanted(distinct)),
+        }
+    }
+
+    /// The local kernel's `m` for `distinct` points.
+    pub(crate) fn neighbor_count(&self, distinct: usize) -> Result<usize, Error> {
+        match self.neighbors.unwrap_or(default_neighbors(distinct)) {
+            wanted if wanted >= distinct => Err(Error::TooManyNeighbors { wanted, distinct }),
+            m => Ok(m),
+        }
     }
 
     /// Finds the faults that need no data to see. Fitting does this first.

@@ -25,15 +25,14 @@ impl FixedKernel {
         Self { epsilon, limit: -epsilon * cutoff.max(NEGLIGIBLE).ln() }
     }
 
-    /// The mean number of entries, the diagonal included, in the rows of the points of `sample`.
-    pub fn mean_entries(&self, tree: &Tree, sample: &Tree) -> f64 {
+    /// The entries, the diagonal included, in the row of each point of `sample`.
+    pub fn row_lengths(&self, tree: &Tree, sample: &Tree) -> Vec<u32> {
         let count = |leaf| {
-            let mut count = Count { limit: self.limit, pairs: 0 };
+            let mut count = Count { limit: self.limit, found: [0; LEAF] };
             walk(tree, sample, leaf, &mut count);
-            count.pairs
+            count.found.into_iter().take(sample.leaf_len(leaf))
         };
-        let pairs: u64 = (0..sample.n_leaves()).into_par_iter().map(count).sum();
-        pairs as f64 / sample.n_points() as f64
+        (0..sample.n_leaves()).into_par_iter().flat_map_iter(count).collect()
     }
 
     /// The kernel without its diagonal, which is 1. Room is made for `expected` entries at first.

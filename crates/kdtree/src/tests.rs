@@ -125,8 +125,11 @@ fn the_fixed_kernel_equals_brute_force() {
         (0..tree.n_points())
             .for_each(|i| assert_row(row_of(&matrix, i), row(by_distance(tree, i, tree), 0.0)));
         let n = tree.n_points();
-        let mean = (0..n).map(|i| row_of(&matrix, i).count() + 1).sum::<usize>() as f64 / n as f64;
-        assert_eq!(kernel.mean_entries(tree, &tree.sample(store, 1000).unwrap()), mean);
+        let entries = (0..n).map(|i| row_of(&matrix, i).count() as u32 + 1).sum::<u32>();
+        assert_eq!(
+            kernel.row_lengths(tree, &tree.sample(store, 1000).unwrap()).iter().sum::<u32>(),
+            entries
+        );
 
         (0..tree.n_points()).step_by(3).for_each(|i| tree.hide(i));
         let matrix = kernel.extend(store, tree, queries).unwrap();

@@ -124,10 +124,17 @@ impl Tree {
     }
 
     /// A tree of `count` of these points, spread evenly through the order, or of all if fewer.
+    /// The next point stands in for a hidden one.
     pub fn sample(&self, store: &Store, count: usize) -> Result<Self, Error> {
         let count = count.min(self.len);
+        let visible = |from: usize| {
+            (from..self.len)
+                .chain(0..from)
+                .find(|&i| self.point(i).all(f64::is_finite))
+                .unwrap_or(from)
+        };
         let mut ids: Vec<_> =
-            (0..count).map(|s| ((2 * s + 1) * self.len / (2 * count)) as u32).collect();
+            (0..count).map(|s| visible((2 * s + 1) * self.len / (2 * count)) as u32).collect();
         let points = store.collect(ids.iter().flat_map(|&i| self.point(i as usize)))?;
         Self::new(store, points, &mut ids)
     }

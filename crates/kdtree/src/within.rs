@@ -36,10 +36,10 @@ impl Visitor for Within {
     }
 }
 
-/// Counts the pairs within one limit, and stores none of them.
+/// Counts the points within one limit, and stores none of them.
 pub(crate) struct Count {
     pub limit: f64,
-    pub pairs: u64,
+    pub found: [u32; LEAF],
 }
 
 impl Visitor for Count {
@@ -51,8 +51,8 @@ impl Visitor for Count {
     }
 
     #[inline(always)]
-    fn visit(&mut self, _: usize, _: usize, _: &Lanes, chosen: Mask) {
-        self.pairs += u64::from(chosen.count_ones());
+    fn visit(&mut self, query: usize, _: usize, _: &Lanes, chosen: Mask) {
+        self.found[query] += chosen.count_ones();
     }
 }
 

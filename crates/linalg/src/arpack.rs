@@ -6,12 +6,11 @@
 use std::sync::Mutex;
 
 use arpack_ng_sys::{dsaupd_c, dseupd_c};
-use faer::{Mat, MatRef};
 use heatwalk_store::{Array, Store};
 use rayon::prelude::*;
 
 use crate::convergence::FLOOR;
-use crate::dense::Spectrum;
+use crate::dense::checked;
 use crate::solve::Approximation;
 use crate::{Error, Laplacian, Request};
 
@@ -186,10 +185,7 @@ pub(crate) fn arpack(
 
     let mut order: Vec<_> = (0..values.len()).collect();
     order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-    let found = MatRef::from_column_major_slice(&operator.found, n, values.len());
-    let spectrum = Spectrum {
-        values: order[..request.count].iter().map(|&j| values[j]).collect(),
-        vectors: Mat::from_fn(n, request.count, |i, j| found[(i, order[j])] / operator.roots[i]),
-    };
-    Ok(Approximation { iterations, ..spectrum.answer(store, laplacian, request)? })
+    let sorted: Vec<_> = order.iter().map(|&j| values[j]).collect();
+    let entry = |i: usize, j: usize| operator.found[order[j] * n + i] / operator.roots[i];
+    Ok(Approximation { iterations, ..checked(store, laplacian, request, &sorted, entry)? })
 }

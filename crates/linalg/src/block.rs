@@ -56,13 +56,12 @@ impl<T: Real> Block<T> {
 }
 
 impl Block {
-    /// Adds seeded noise, uniform within `±size`, to the columns from `first` on.
-    pub fn add_noise(&mut self, first: usize, size: f64, seed: u64) {
-        let width = self.width;
+    /// Adds seeded noise, uniform within `±size`, to every entry.
+    pub fn add_noise(&mut self, size: f64, seed: u64) {
         self.tasks_mut().for_each(|(rows, part)| {
             let mut rng =
                 fastrand::Rng::with_seed(seed ^ (rows.start as u64).rotate_left(32)).fork();
-            for x in part.chunks_exact_mut(width).flat_map(|row| &mut row[first..]) {
+            for x in part {
                 *x += size * (2.0 * rng.f64() - 1.0);
             }
         });

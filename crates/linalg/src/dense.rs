@@ -17,6 +17,12 @@ pub(crate) fn eigen(matrix: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>), Err
     Ok((eigen.S().column_vector().iter().copied().collect(), eigen.U().to_owned()))
 }
 
+/// The heap that the dense solver takes for `n` nodes: faer allocates the matrix, its
+/// eigenvectors twice, and workspace.
+pub fn dense_bytes(n: usize) -> u64 {
+    (n as u64).saturating_mul(48 * n as u64)
+}
+
 /// Every eigenpair outside the null space, with `D`-orthonormal vectors.
 pub(crate) struct Spectrum {
     pub values: Vec<f64>,
@@ -26,10 +32,8 @@ pub(crate) struct Spectrum {
 impl Spectrum {
     pub fn of(store: &Store, laplacian: &Laplacian) -> Result<Self, Error> {
         let (mass, labels, n) = (laplacian.mass(), laplacian.labels(), laplacian.mass.len());
-        // faer allocates for itself: the matrix, its eigenvectors twice, and workspace.
-        let _room = store
-            .reserve((n as u64).saturating_mul(48 * n as u64))
-            .map_err(|_| Error::TooLargeForDense { nodes: n })?;
+        let _room =
+            store.reserve(dense_bytes(n)).map_err(|_| Error::TooLargeForDense { nodes: n })?;
         let roots: Vec<_> = mass.iter().map(|m| m.sqrt()).collect();
         // Scaled to a spectrum in [0, 1], with the null space moved to 2.
         let bound = laplacian.bound();
@@ -51,32 +55,33 @@ impl Spectrum {
             vectors: Mat::from_fn(n, rank, |i, j| vectors[(i, j)] / roots[i]),
         })
     }
+}
 
-    /// The lowest `width` pairs, padded with zero vectors and the last value if there are fewer.
-    pub fn lowest(&self, store: &Store, width: usize) -> Result<Approximation, Error> {
-        let entry = |i, j| if j < self.values.len() { self.vectors[(i, j)] } else { 0.0 };
-        let vectors =
-            store.tabulate(self.vectors.nrows() * width, |k| entry(k / width, k % width))?;
-        let mut values = self.values.clone();
-        values.resize(width, values.last().copied().unwrap_or(1.0));
-        Ok(Approximation {
-            values,
-            vectors: Block { values: vectors, width },
-            residuals: Vec::new(),
-            iterations: 1,
-        })
-    }
+/// The lowest pairs of `laplacian`, by the dense solver.
+pub(crate) fn dense(
+    store: &Store,
+    laplacian: &Laplacian,
+    request: &Request,
+) -> Result<Approximation, Error> {
+    let Spectrum { values, vectors } = Spectrum::of(store, laplacian)?;
+    checked(store, laplacian, request, &values, |i, j| vectors[(i, j)])
+}
 
-    /// The lowest pairs as a checked answer to `request`.
-    pub fn answer(
-        &self,
-        store: &Store,
-        laplacian: &Laplacian,
-        request: &Request,
-    ) -> Result<Approximation, Error> {
-        let mut found = self.lowest(store, request.count.next_multiple_of(STRIP))?;
-        found.residuals = laplacian.residuals(&found.vectors, &found.values);
-        request.check(&found.values, &found.residuals, found.iterations)?;
-        Ok(found)
-    }
+/// The first of some `values`, with the vectors whose entries are `entry(row, column)`, if they
+/// answer `request`.
+pub(crate) fn checked(
+    store: &Store,
+    laplacian: &Laplacian,
+    request: &Request,
+    values: &[f64],
+    entry: impl Fn(usize, usize) -> f64 + Sync,
+) -> Result<Approximation, Error> {
+    let (count, width) = (request.count, request.count.next_multiple_of(STRIP));
+    let padded = |k: usize| if k % width < count { entry(k / width, k % width) } else { 0.0 };
+    let vectors = Block { values: store.tabulate(laplacian.mass.len() * width, padded)?, width };
+    let mut values = values[..count].to_vec();
+    values.resize(width, 0.0);
+    let residuals = laplacian.residuals(&vectors, &values);
+    request.check(&values, &residuals, 1)?;
+    Ok(Approximation { values, vectors, residuals, iterations: 1 })
 }

@@ -40,7 +40,7 @@ pub(crate) fn lanczos(
         (filter.low, filter.high, basis[0].values) =
             (interval[0], interval[1], saved.get(&store.hot())?);
     } else {
-        basis[0].add_noise(0, 1.0, request.seed);
+        basis[0].add_noise(1.0, request.seed);
         orthonormalise(laplacian, &mut basis[0], &[], request.seed)?;
     }
     loop {
@@ -175,11 +175,7 @@ fn orthonormalise(
         }
         if pass == 3 {
             // The Krylov space has run out: any new direction will do.
-            x.add_noise(
-                0,
-                laplacian.component_mass.iter().sum::<f64>().sqrt().recip() * 1e-3,
-                seed,
-            );
+            x.add_noise(laplacian.component_mass.iter().sum::<f64>().sqrt().recip() * 1e-3, seed);
         }
     }
     Err(Error::Breakdown)

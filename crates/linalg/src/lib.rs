@@ -22,6 +22,7 @@ mod solve;
 mod solver;
 
 pub use components::Components;
+pub use dense::dense_bytes;
 pub use error::Error;
 pub use laplacian::Laplacian;
 pub use solve::{Eigenpairs, Request, block_width, solve};

@@ -3,7 +3,7 @@
 use heatwalk_store::{Array, Checkpoint, Store};
 
 use crate::block::Block;
-use crate::dense::Spectrum;
+use crate::dense::dense;
 use crate::lanczos::lanczos;
 use crate::multilevel::Hierarchy;
 use crate::product::STRIP;
@@ -79,9 +79,7 @@ pub fn solve(store: &Store, laplacian: &Laplacian, request: &Request) -> Result<
     let first =
         request.solver.first_choice(store, laplacian.edges(), laplacian.rank(), request.count)?;
     let (solver, mut found) = match first {
-        Solver::Dense => {
-            (first, Spectrum::of(store, laplacian)?.answer(store, laplacian, request)?)
-        }
+        Solver::Dense => (first, dense(store, laplacian, request)?),
         _ if request.solver == Solver::Auto => auto(store, laplacian, request, first)?,
         Solver::Lanczos => (first, lanczos(store, laplacian, request, MOST_DEGREE)?),
         #[cfg(feature = "arpack")]

@@ -51,12 +51,18 @@ impl Solver {
         count: usize,
     ) -> Result<Self, Error> {
         Ok(match self {
-            _ if rank < (DEPTH + 1) * block_width(count) => Self::Dense,
-            Self::Auto if rank <= TINY => Self::Dense,
+            _ if self.is_dense(rank, count) => Self::Dense,
             Self::Auto if is_small_world(store, graph)? => Self::Lanczos,
             Self::Auto => Self::Multilevel,
             chosen => chosen,
         })
+    }
+
+    /// Whether `count` of `rank` eigenpairs are left to the dense solver.
+    pub fn is_dense(self, rank: usize, count: usize) -> bool {
+        self == Self::Dense
+            || (self == Self::Auto && rank <= TINY)
+            || rank < (DEPTH + 1) * block_width(count)
     }
 
     /// Fails if this build lacks the solver.
@@ -84,6 +90,8 @@ fn is_small_world(store: &Store, graph: &Packed) -> Result<bool, Error> {
     seen[n / 2] = 1;
     let mut done = 0;
     for _ in 0..HOPS {
+        // In order, so that a graph on disk is read in sequence.
+        queue[done..].sort_unstable();
         for at in std::mem::replace(&mut done, queue.len())..queue.len() {
             for (j, weight) in edges.lane(queue[at] as usize) {
                 if weight > 0.0 && std::mem::replace(&mut seen[j], 1) == 0 {

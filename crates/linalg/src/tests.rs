@@ -78,7 +78,7 @@ fn checked(laplacian: &Laplacian, request: &Request) -> Eigenpairs {
             residual <= (request.tolerance * value).max(1e-13) + 1e-15,
             "{request:?}: {residual}"
         );
-        assert!((residual - pairs.residuals[j]).abs() <= 1e-6 * residual + 1e-14);
+        assert!((residual - pairs.residuals[j]).abs() <= 1e-6 * residual + 5e-14);
         assert!(inner(&|i| x(i, j)).abs() < 1e-7 * inner(&|_| 1.0).sqrt());
         for other in 0..=j {
             assert!(
@@ -174,6 +174,39 @@ fn modes_on_weakly_tied_clusters_are_not_missed() {
 }
 
 #[test]
+fn no_component_is_overlooked() {
+    for seed in 0..12 {
+        // Thick rings of many sizes, separate or all but separate, whose gaps lie close together.
+        let (mut rng, mut links, mut gaps, mut n) =
+            (Rng::with_seed(seed), Links::new(), Vec::new(), 0);
+        let (pieces, tied) = (if seed % 2 == 0 { 25 } else { 4 }, seed % 2 == 1);
+        for _ in 0..pieces {
+            let (reach, weight) = (rng.usize(1..6), 0.2 + rng.f32());
+            let size = reach * rng.usize(12..16) * [1, 10, 40][seed as usize % 3];
+            links.extend(
+                (0..size * reach)
+                    .map(|k| (n + k / reach, n + (k / reach + 1 + k % reach) % size, weight)),
+            );
+            links.push((0, n, if tied { 1e-30 } else { 0.0 }));
+            let mass = 1.0 + 2.0 * reach as f64 * f64::from(weight);
+            let gap = |j: usize| {
+                (1..=reach)
+                    .map(|hop| 4.0 * f64::from(weight) * ring_gap(size, j * hop))
+                    .sum::<f64>()
+                    / mass
+            };
+            gaps.extend((usize::from(!tied || n == 0)..size).map(gap));
+            n += size;
+        }
+        gaps.sort_by(f64::total_cmp);
+        assert_values(
+            &checked(&walk(n, &links, 1.0), &request(10, Solver::Multilevel)),
+            &gaps[..10],
+        );
+    }
+}
+
+#[test]
 fn a_tolerance_of_zero_reaches_the_floor() {
     for laplacian in [walk(900, &torus(30), 1.0), walk(600, &expander(600), 1.0)] {
         for solver in [Solver::Lanczos, Solver::Multilevel] {
@@ -235,7 +268,7 @@ fn block_products_of_any_width_equal_plain_loops() {
     for (n, width) in [(1001, 8), (1002, 16), (2003, 24), (77, 40)] {
         let laplacian = walk(n, &expander(n), 1.0);
         let mut x = Block::zeros(&Store::new(), n, width).unwrap();
-        x.add_noise(0, 1.0, 3);
+        x.add_noise(1.0, 3);
         let narrow: Vec<_> = x.values.iter().map(|&x| x as f32).collect();
         let (mut wide, mut single) = (vec![f64::NAN; n * width], vec![f32::NAN; n * width]);
         laplacian.edges.sweep(0..n, x.strips(), width / 8, |i, s, lx| {

@@ -6,11 +6,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::machine::{available_memory, default_folder};
 use crate::pager::{CHUNK, Window};
 use crate::{Bytes, Error, scratch};
 
 /// The program's code and stacks, and the buffers of readers, writers and plots.
 const BASE: u64 = 48 << 20;
+
+/// The part of [`BASE`] that a reservation may take without a plan.
+const SMALL_RESERVATION: u64 = 4 << 20;
 
 /// One thread's buffers.
 const THREAD: u64 = 12 << 20;
@@ -25,6 +29,26 @@ pub struct Demand {
     pub arrays: u64,
     /// On the heap, beyond what every job takes.
     pub heap: u64,
+    /// In the largest of its calls to [`Store::reserve`].
+    pub reserved: u64,
+    /// In arrays that it uses at random, which must stay resident even if they spill.
+    pub resident: u64,
+}
+
+impl Demand {
+    fn overhead(&self) -> u64 {
+        (BASE + rayon::current_num_threads() as u64 * THREAD)
+            .saturating_add(self.heap)
+            .saturating_add(self.reserved)
+    }
+
+    fn least_window(&self) -> u64 {
+        (rayon::current_num_threads() as u64 * THREAD_WINDOW).saturating_add(self.resident)
+    }
+
+    fn smallest_budget(&self) -> u64 {
+        self.overhead().saturating_add(self.least_window())
+    }
 }
 
 /// Where a [`Demand`] would go.
@@ -60,7 +84,7 @@ struct Shared {
 struct Ledger {
     /// In arrays and reservations.
     held: u64,
-    heap: u64,
+    demand: Demand,
     /// Whether the job fits in memory, once that is known.
     fits: Option<bool>,
 }
@@ -68,7 +92,7 @@ struct Ledger {
 impl Store {
     /// A store whose budget is the memory available now, container limits included.
     pub fn new() -> Self {
-        Self::build(None, scratch::default_folder())
+        Self::build(None, default_folder())
     }
 
     /// A store that keeps the job's resident memory within `budget`, mapped pages included.
@@ -76,14 +100,14 @@ impl Store {
     /// On Linux, it counts those by guarding them, and installs a `SIGSEGV` handler that passes
     /// on every fault but its own. Elsewhere the system decides how many stay resident.
     pub fn with_budget(budget: Bytes) -> Self {
-        Self::build(Some(budget), scratch::default_folder())
+        Self::build(Some(budget), default_folder())
     }
 
     /// A store with the given `budget` and `scratch` folder, or the default for either. A folder
     /// that is given must be writable.
     pub fn with_options(budget: Option<Bytes>, scratch: Option<&Path>) -> Result<Self, Error> {
         scratch.map(|folder| scratch::create(folder, 4096)).transpose()?;
-        Ok(Self::build(budget, scratch.map_or_else(scratch::default_folder, Path::to_owned)))
+        Ok(Self::build(budget, scratch.map_or_else(default_folder, Path::to_owned)))
     }
 
     fn build(limit: Option<Bytes>, scratch: PathBuf) -> Self {
@@ -114,11 +138,11 @@ impl Store {
 
     /// Where `demand` would go on the current thread pool.
     pub fn place(&self, demand: Demand) -> Placement {
-        let (budget, overhead) = (self.shared.budget, overhead(demand.heap));
-        let smallest = overhead.saturating_add(least_window());
-        let fits = smallest.saturating_add(demand.arrays) <= budget;
+        let (budget, smallest) = (self.shared.budget, demand.smallest_budget());
+        let needed = smallest.saturating_add(demand.arrays.saturating_sub(demand.resident));
+        let fits = needed <= budget;
         Placement {
-            memory: Bytes(overhead.saturating_add(demand.arrays).min(budget)),
+            memory: Bytes(needed.min(budget)),
             disk: Bytes(if fits { 0 } else { demand.arrays }),
             smallest_budget: Bytes(smallest),
         }
@@ -139,24 +163,23 @@ impl Store {
                 free: Bytes(free),
             });
         }
-        self.update(|ledger| (ledger.heap, ledger.fits) = (demand.heap, Some(disk.0 == 0)));
+        self.update(|ledger| (ledger.demand, ledger.fits) = (demand, Some(disk.0 == 0)));
         Ok(())
     }
 
     /// Sets `bytes` of the budget aside, until the result is dropped, for memory that cannot spill.
     pub fn reserve(&self, bytes: u64) -> Result<Lease, Error> {
-        self.lease(bytes, |_, room| room).ok_or_else(|| {
-            let ledger = self.ledger();
-            self.too_small(
-                (overhead(ledger.heap) + least_window() + ledger.held).saturating_add(bytes),
-            )
-        })
+        let Ledger { demand, held, .. } = *self.ledger();
+        let extra = bytes.saturating_sub(demand.reserved.saturating_add(SMALL_RESERVATION));
+        let lease =
+            if extra == 0 { Some(self.free_lease()) } else { self.lease(extra, |_, room| room) };
+        lease.ok_or_else(|| self.too_small((demand.smallest_budget() + held).saturating_add(extra)))
     }
 
     /// A lease on `bytes` for an array, if it should be in memory.
     pub(crate) fn admit(&self, bytes: u64) -> Option<Lease> {
         self.lease(bytes, |ledger, room| match ledger.fits {
-            Some(true) => room,
+            Some(true) => room + ledger.demand.resident,
             Some(false) if self.hot => room / 4 * 3,
             Some(false) => room / 16,
             // Input that is read before the job is known must leave room for the job.
@@ -167,7 +190,7 @@ impl Store {
     /// A lease on `bytes`, if all that is held then stays within `limit(ledger, room)`.
     fn lease(&self, bytes: u64, limit: impl FnOnce(&Ledger, u64) -> u64) -> Option<Lease> {
         self.update(|ledger| {
-            let room = self.shared.budget.saturating_sub(overhead(ledger.heap) + least_window());
+            let room = self.shared.budget.saturating_sub(ledger.demand.smallest_budget());
             let fits = ledger.held.saturating_add(bytes) <= limit(ledger, room);
             ledger.held += if fits { bytes } else { 0 };
             fits
@@ -191,7 +214,10 @@ impl Store {
     }
 
     fn size_for(&self, ledger: &Ledger) -> u64 {
-        self.shared.budget.saturating_sub(overhead(ledger.heap) + ledger.held).max(least_window())
+        self.shared
+            .budget
+            .saturating_sub(ledger.demand.overhead() + ledger.held)
+            .max(ledger.demand.least_window())
     }
 
     fn update<R>(&self, change: impl FnOnce(&mut Ledger) -> R) -> R {
@@ -220,26 +246,6 @@ impl Default for Store {
     fn default() -> Self {
         Self::new()
     }
-}
-
-fn overhead(heap: u64) -> u64 {
-    (BASE + rayon::current_num_threads() as u64 * THREAD).saturating_add(heap)
-}
-
-fn least_window() -> u64 {
-    rayon::current_num_threads() as u64 * THREAD_WINDOW
-}
-
-/// Nine tenths of what is free, which leaves the system room for page tables and its cache.
-fn available_memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    // A container's "free" memory counts its reclaimable page cache as used, so take its limit
-    // less what processes hold.
-    let container = system.cgroup_limits().map(|c| c.total_memory.saturating_sub(c.rss));
-    let known = [Some(system.available_memory()), container].into_iter().flatten();
-    // Zero stands for "unknown" on systems that do not say.
-    known.filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX) / 10 * 9
 }
 
 /// A share of a store's budget, returned on drop.

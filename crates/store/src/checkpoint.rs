@@ -57,7 +57,7 @@ impl Checkpoint {
         self.found.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// Saves what `write` puts, unless another process is saving the same thing.
+    /// Saves what `write` puts. Processes that share the folder take turns.
     pub fn save(
         &self,
         name: &str,
@@ -67,11 +67,10 @@ impl Checkpoint {
         // One name, so that what a killed run leaves is overwritten by the next.
         let partial = path.with_extension("partial");
         let save = || {
-            let file = File::options().write(true).create(true).truncate(false).open(&partial)?;
-            if matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) || !partial.exists() {
-                return Ok(());
-            }
-            file.set_len(0)?;
+            let lock = File::create(self.folder.join("lock"))?;
+            // Without locks, as on some network drives, a clash only makes a file that fails its check.
+            let _ = lock.lock();
+            let file = File::create(&partial)?;
             let mut saver = Saver { file, hash: self.hasher(), buffer: Vec::new() };
             write(&mut saver)?;
             saver.file.write_all(&saver.hash.digest128().to_le_bytes())?;

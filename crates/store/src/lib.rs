@@ -9,6 +9,7 @@ mod budget;
 mod bytes;
 mod checkpoint;
 mod error;
+mod machine;
 mod packed;
 #[cfg_attr(not(target_os = "linux"), path = "no_pager.rs")]
 mod pager;

@@ -22,7 +22,7 @@ pub struct Packed {
 
 impl Packed {
     /// Builds `n` rows, of about `expected` entries in all, as [`Sparse::build`] does.
-    pub fn build<S>(
+    pub fn build<S: Send>(
         store: &Store,
         n: usize,
         expected: usize,

@@ -61,13 +61,12 @@ impl State {
         };
         let start = address - (address - mapping.start) % CHUNK;
         let chunk = start..mapping.end.min(start + CHUNK);
-        // Another thread may have opened it while this one waited for the lock.
-        if self.open.iter().rev().take(8).any(|open| *open == chunk) {
-            return true;
+        // Another thread may have listed it while this one waited for the lock.
+        if !self.open.iter().rev().take(8).any(|open| *open == chunk) {
+            self.make_room(chunk.len());
+            self.open_bytes += chunk.len();
+            self.open.push_back(chunk.clone());
         }
-        self.make_room(chunk.len());
-        self.open_bytes += chunk.len();
-        self.open.push_back(chunk.clone());
         // SAFETY: this restores the access that the live mapping was made with.
         unsafe { libc::mprotect(start as *mut c_void, chunk.len(), access) == 0 }
     }

@@ -1,6 +1,7 @@
 //! [`Sparse`]: compressed rows in three [`Array`]s, built in parallel in one pass.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytemuck::Pod;
 use rayon::prelude::*;
@@ -76,8 +77,16 @@ impl<T: Copy + Default> RowWriter<T> {
         self.values.clear();
     }
 
+    fn bytes(&self) -> usize {
+        size_of_val(&self.ends[..]) + size_of_val(&self.columns[..]) + size_of_val(&self.values[..])
+    }
+
+    fn span(&self, rows: Range<usize>) -> Range<usize> {
+        rows.start.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[rows.end - 1]
+    }
+
     pub(crate) fn row(&self, row: usize) -> (&[u32], &[T]) {
-        let span = row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row];
+        let span = self.span(row..row + 1);
         (&self.columns[span.clone()], &self.values[span])
     }
 
@@ -88,18 +97,27 @@ impl<T: Copy + Default> RowWriter<T> {
     }
 }
 
-/// The runs that [`Sparse::build`] asks for start at multiples of this.
+/// [`Sparse::build`] asks for rows in runs of this many.
 pub const ROW_ALIGNMENT: usize = 32;
 
-/// The bytes in one run: few enough that a wave of runs is still in cache when it is copied.
-const RUN_BYTES: usize = 1 << 18;
+/// What a thread writes before it is copied into place: little enough to be still in cache.
+const WAVE_BYTES: usize = 2 << 20;
+
+/// One thread's share of a wave of runs, on cache lines of its own.
+#[repr(align(128))]
+struct Worker<S, T> {
+    scratch: S,
+    writer: RowWriter<T>,
+    /// The first row of each run in `writer`.
+    firsts: Vec<usize>,
+}
 
 impl<T: Pod + Default + Send + Sync> Sparse<T> {
     /// Builds `n_rows` rows, of about `expected` entries in all, from runs that `fill` writes.
     ///
     /// Each thread lends `fill` some scratch made by `scratch`. The result does not depend on
     /// the number of threads as long as a row depends on nothing but its index.
-    pub fn build<S>(
+    pub fn build<S: Send>(
         store: &Store,
         n_rows: usize,
         expected: usize,
@@ -112,20 +130,43 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
             values: store.with_capacity(expected)?,
         };
         matrix.offsets.push(0)?;
-        let runs = 16 * rayon::current_num_threads();
-        let row_bytes = (expected / n_rows.max(1)).max(16) * (4 + size_of::<T>());
-        let run = (RUN_BYTES / row_bytes).min(n_rows / runs);
-        let run = run.max(1).next_multiple_of(ROW_ALIGNMENT);
-        let mut writers: Vec<RowWriter<T>> = (0..runs).map(|_| RowWriter::default()).collect();
-        for first in (0..n_rows).step_by(runs * run) {
-            let wave = &mut writers[..runs.min((n_rows - first).div_ceil(run))];
-            wave.par_iter_mut().enumerate().for_each_init(&scratch, |scratch, (r, writer)| {
-                let rows = first + r * run..n_rows.min(first + (r + 1) * run);
+        let worker =
+            |_| Worker { scratch: scratch(), writer: RowWriter::default(), firsts: Vec::new() };
+        let mut workers: Vec<_> = (0..rayon::current_num_threads()).map(worker).collect();
+        let next = AtomicUsize::new(0);
+        while matrix.n_rows() < n_rows {
+            workers.par_iter_mut().for_each(|Worker { scratch, writer, firsts }| {
                 writer.clear();
-                fill(scratch, rows.clone(), writer);
-                assert_eq!(writer.ends.len(), rows.len());
+                firsts.clear();
+                while writer.bytes() < WAVE_BYTES {
+                    let first = next.fetch_add(ROW_ALIGNMENT, Relaxed);
+                    if first >= n_rows {
+                        break;
+                    }
+                    let (rows, before) =
+                        (first..n_rows.min(first + ROW_ALIGNMENT), writer.ends.len());
+                    fill(scratch, rows.clone(), writer);
+                    assert_eq!(writer.ends.len() - before, rows.len());
+                    firsts.push(first);
+                }
             });
-            matrix.append(wave)?;
+            let mut runs: Vec<_> = workers
+                .iter()
+                .enumerate()
+                .flat_map(|(w, worker)| {
+                    let end = worker.writer.ends.len();
+                    let rows = (0..end)
+                        .step_by(ROW_ALIGNMENT)
+                        .map(move |row| row..end.min(row + ROW_ALIGNMENT));
+                    worker
+                        .firsts
+                        .iter()
+                        .zip(rows)
+                        .map(move |(&first, rows)| (first, (w, &worker.writer, rows)))
+                })
+                .collect();
+            runs.sort_by_key(|run| run.0);
+            matrix.append(runs.into_iter().map(|run| run.1))?;
             crate::progress(matrix.n_rows() as f64 / n_rows as f64);
         }
         matrix.columns.settle();
@@ -145,21 +186,34 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
         Ok(Self { offsets: from.get(store)?, columns: from.get(store)?, values: from.get(store)? })
     }
 
-    fn append(&mut self, wave: &[RowWriter<T>]) -> Result<(), Error> {
+    /// Appends `runs`, each some rows of a numbered writer.
+    fn append<'a>(
+        &mut self,
+        runs: impl Iterator<Item = (usize, &'a RowWriter<T>, Range<usize>)> + Clone,
+    ) -> Result<(), Error> {
         let mut base = self.columns.len();
-        let total = wave.iter().map(|writer| writer.columns.len()).sum();
+        let total = runs.clone().map(|(_, writer, rows)| writer.span(rows).len()).sum();
         let (mut columns, mut values) = (self.columns.grow(total)?, self.values.grow(total)?);
-        let mut copies = Vec::with_capacity(wave.len());
-        for writer in wave {
-            let offsets = self.offsets.grow(writer.ends.len())?;
-            offsets.iter_mut().zip(&writer.ends).for_each(|(to, end)| *to = (base + end) as u64);
-            let len = writer.columns.len();
-            base += len;
-            copies.push((writer, take_front(&mut columns, len), take_front(&mut values, len)));
+        let mut copies = Vec::new();
+        for (number, writer, rows) in runs {
+            let span = writer.span(rows.clone());
+            for (offset, end) in self.offsets.grow(rows.len())?.iter_mut().zip(&writer.ends[rows]) {
+                *offset = (base + end - span.start) as u64;
+            }
+            base += span.len();
+            copies.push((
+                number,
+                writer,
+                take_front(&mut columns, span.len()),
+                take_front(&mut values, span.len()),
+                span,
+            ));
         }
-        copies.into_par_iter().for_each(|(writer, columns, values)| {
-            columns.copy_from_slice(&writer.columns);
-            values.copy_from_slice(&writer.values);
+        // By writer, so that a thread mostly copies what is in its own cache.
+        copies.sort_by_key(|copy| copy.0);
+        copies.into_par_iter().for_each(|(_, writer, columns, values, span)| {
+            columns.copy_from_slice(&writer.columns[span.clone()]);
+            values.copy_from_slice(&writer.values[span]);
         });
         Ok(())
     }
@@ -218,11 +272,6 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
         self.columns.len()
     }
 
-    /// Every stored value.
-    pub fn values(&self) -> &[T] {
-        &self.values
-    }
-
     /// Read access to the rows.
     #[inline(always)]
     pub fn view(&self) -> SparseView<'_, T> {
@@ -266,7 +315,7 @@ fn rows_beyond_two_to_the_32_entries_are_found() {
     let mut writer = RowWriter::default();
     writer.add(&[7, 8, 9]).fill(1);
     writer.end_row();
-    matrix.append(&[writer]).unwrap();
+    matrix.append([(0, &writer, 0..1)].into_iter()).unwrap();
     matrix.update(&mut [0, 1], |_, _, values, add| values[2] += *add);
     assert_eq!((matrix.n_entries(), matrix.view().row(0).0.len()), (long + 3, long));
     assert_eq!(matrix.view().row(1), (&[7, 8, 9][..], &[1, 1, 2][..]));

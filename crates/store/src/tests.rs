@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::{Accumulator, Array, Bytes, Checkpoint, Demand, Error, Store};
 
-const LARGE: Demand = Demand { arrays: 1 << 28, heap: 0 };
+const LARGE: Demand = Demand { arrays: 1 << 28, heap: 0, reserved: 0, resident: 0 };
 
 fn smallest() -> Store {
     let store = Store::with_budget(Store::new().place(LARGE).smallest_budget);
@@ -90,7 +90,7 @@ fn a_plan_names_the_smallest_budget_and_a_lack_of_disk() {
     assert!(Store::with_budget(smallest).plan(LARGE).is_ok());
     assert!(Store::with_budget(Bytes(smallest.0 - 1)).plan(LARGE).is_err());
     assert!(matches!(
-        Store::new().plan(Demand { arrays: 1 << 62, heap: 0 }),
+        Store::new().plan(Demand { arrays: 1 << 62, ..LARGE }),
         Err(Error::DiskFull { .. })
     ));
 }

@@ -7,7 +7,7 @@ use crate::{Folder, assert_mentions};
 #[test]
 fn a_plain_summary_goes_to_standard_error() {
     let summary = Folder::new().run("embed in.csv").err;
-    assert_mentions(&summary, &["300 points × 3 features", "15 neighbors", "10 coordinates"]);
+    assert_mentions(&summary, &["300 points × 3 features", "neighbors 15", "k = 10"]);
     assert!(!summary.contains(['\x1b', '\r']), "bars belong on a terminal: {summary:?}");
 }
 

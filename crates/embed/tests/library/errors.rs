@@ -149,8 +149,7 @@ fn a_huge_epsilon_names_one_that_works() {
 
 #[test]
 fn a_kernel_beyond_the_budget_names_an_epsilon_within_it() {
-    let error =
-        failure(fit_roll(&map().epsilon(500.0), 32), &["entries a row", "iB is available"]);
+    let error = failure(fit_roll(&map().epsilon(500.0), 32), &["entries a row", "iB is available"]);
     let Error::KernelTooLarge { suggested, .. } = error else { panic!("{error:?}") };
     assert_eq!(fit_roll(&map().epsilon(suggested), 32).unwrap().report().connected_components, 1);
 }
@@ -175,7 +174,7 @@ fn clumps_of_near_copies_name_a_neighbour_count_that_works() {
     let copies =
         Vec::from_iter((0..10).map(|i| lattice(12) + Array1::from_elem(2, 1e-6 * i as f64)));
     let points = stack(&copies);
-    assert_fails!(map().fit(points.view()), Error::Clumps { .. }, "raise neighbors to 60");
+    assert_fails!(map().fit(points.view()), Error::Clumps { .. }, "neighbors 60 or more");
     assert!(map().neighbors(60).fit(points.view()).unwrap().gaps()[0] > 0.0);
 }
 
@@ -201,4 +200,25 @@ fn not_converging_is_an_error() {
 fn a_build_without_arpack_names_the_feature() {
     let result = map().solver(Solver::Arpack).fit(sheet(20).view());
     assert_fails!(result, Error::Solver(_), "--features arpack");
+}
+
+#[test]
+fn a_stray_does_not_hide_that_epsilon_is_too_large() {
+    let points = stack(&[blob(200, [0.0, 0.0], 1e-3), blob(1, [100.0, 100.0], 1.0)]);
+    assert_fails!(
+        map().epsilon(1.0).fit(points.view()),
+        Error::EpsilonTooLarge { .. },
+        "too large"
+    );
+}
+
+#[test]
+fn bandwidths_that_give_poor_coordinates_draw_a_warning() {
+    let wide = map().epsilon(500.0).fit(sheet(300).view()).unwrap();
+    crate::assert_warns(&wide, &["epsilon is so large"]);
+    // In many dimensions, the points in the tails are barely linked.
+    let mut rng = fastrand::Rng::with_seed(0);
+    let tails = heatwalk::ndarray::Array2::from_shape_fn((600, 30), |_| rng.f64().ln());
+    let spiky = map().epsilon(Epsilon::Auto).fit(tails.view());
+    crate::assert_warns(&spiky.unwrap(), &["no single epsilon", "is a spike"]);
 }

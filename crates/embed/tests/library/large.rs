@@ -71,7 +71,7 @@ fn a_damaged_checkpoint_is_reported_and_replaced() {
     reused(&options, &roll(), folder.path());
     for path in fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path()) {
         let mut bytes = fs::read(&path).unwrap();
-        bytes[50_000] ^= 1;
+        bytes.iter_mut().skip(50_000).take(1).for_each(|byte| *byte ^= 1);
         fs::write(path, bytes).unwrap();
     }
     let (used, model) = reused(&options, &roll(), folder.path());
@@ -123,4 +123,25 @@ fn a_job_that_no_disk_holds_is_refused_before_a_row_is_read() {
     let options = DiffusionMap::new().neighbors(9);
     let error = options.fit_rows(&Store::new(), &Unread, None).unwrap_err();
     assert_mentions(&error.to_string(), &["TiB of scratch space", "choose another scratch folder"]);
+}
+
+#[test]
+fn the_smallest_budget_is_enough_at_any_size() {
+    for (n, k) in [(20, 10), (150, 10), (1000, 10), (1400, 40), (8000, 10), (700, 300)] {
+        for options in
+            [DiffusionMap::new(), DiffusionMap::new().epsilon((2e4 / n as f64).min(60.0))]
+        {
+            let (options, points) = (options.components(k), Shape::Roll.sample(n, 0));
+            let budget = options.estimate(&Store::new(), &points).unwrap().smallest_budget;
+            let model = options.fit_rows(&Store::with_budget(budget), &points, None);
+            assert_eq!(model.unwrap().gaps().len(), k);
+        }
+    }
+}
+
+#[test]
+fn too_many_coordinates_are_named_before_the_budget_is() {
+    let error =
+        DiffusionMap::new().components(5000).estimate(&Store::new(), &roll().view()).unwrap_err();
+    assert_mentions(&error.to_string(), &["at most 2999"]);
 }

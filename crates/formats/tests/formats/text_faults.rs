@@ -88,9 +88,14 @@ fn what_is_ambiguous_or_malformed_names_its_cause() {
 fn limits_are_stated() {
     refused(&format!("1,2\n3,4\n{}", "a".repeat(17 << 20)), "line 3 is longer than the limit");
     refused(&"1,".repeat(1_000_001), "over the limit of 1000000");
+}
 
+#[test]
+fn a_table_beyond_the_budget_goes_to_scratch() {
     let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
     std::fs::write(&file, "1,2\n".repeat(1000)).unwrap();
-    let error = read(file.path(), &Store::with_budget(Bytes(1000))).unwrap_err();
-    assert!(error.to_string().contains("memory"), "{error}");
+    let table = read(file.path(), &Store::with_budget(Bytes(1000))).unwrap();
+    let mut values = vec![0.0; 2000];
+    heatwalk_store::Rows::read(&table, 0, &mut values);
+    assert_eq!(values, [1.0, 2.0].repeat(1000));
 }

@@ -7,6 +7,7 @@
 use std::hint::select_unpredictable;
 
 use heatwalk_store::{Array, Error, Packed, Store};
+use rayon::prelude::*;
 
 use super::hierarchy::Degrees;
 
@@ -24,6 +25,8 @@ pub(super) struct Aggregates {
     pub count: usize,
     /// The rate below which nodes are slow.
     pub slow: f64,
+    /// The lowest rate of a node that is not slow.
+    pub least_rate: f64,
 }
 
 impl Aggregates {
@@ -83,6 +86,11 @@ impl Aggregates {
             }
             taken[i]
         })?;
-        Ok(Self { labels, count: count as usize, slow })
+        let least_rate = (0..n)
+            .into_par_iter()
+            .map(rate)
+            .filter(|&rate| rate >= slow)
+            .reduce(|| f64::INFINITY, f64::min);
+        Ok(Self { labels, count: count as usize, slow, least_rate })
     }
 }

@@ -17,6 +17,9 @@ use crate::{Error, Laplacian, Request};
 /// of a Gaussian kernel are that light, and together they carry about 2% of a row.
 const LIGHT: f32 = 0.015;
 
+/// An eigenvector that varies within a group has at least this fraction of its nodes' rates.
+const FAITHFUL: f64 = 0.03;
+
 /// Coarsening stops at this many nodes, or at five blocks' worth.
 const COARSEST: usize = 200;
 
@@ -36,6 +39,8 @@ pub(super) struct Level {
     pub degrees: Array<Degrees>,
     pub transfer: Transfer,
     pub coarse: Laplacian,
+    /// The coarse level has every eigenvector whose value is under this.
+    pub faithful_below: f64,
 }
 
 pub(crate) struct Hierarchy<'a> {
@@ -76,15 +81,18 @@ impl Level {
         }
         let mut transfer = Transfer::new(store, edges, &degrees, mass, &groups, true)?;
         let mut entries = transfer.coarse_entries(fine.edges());
+        let mut faithful_below = FAITHFUL * groups.least_rate;
         // In many dimensions, smoothing links nearly every group with every other.
         if entries > fine.edges().packs().n_entries().max(1 << 16) {
             transfer = Transfer::new(store, edges, &degrees, mass, &groups, false)?;
             entries = transfer.coarse_entries(fine.edges());
+            // Piecewise constant vectors are too rough to rank eigenvalues by.
+            faithful_below = 0.0;
         }
         let coarse =
             tracing::debug_span!("galerkin").in_scope(|| transfer.coarsen(store, fine, entries))?;
         tracing::debug!(nodes = groups.count, entries, "level");
-        Ok(Self { heavy, degrees, transfer, coarse })
+        Ok(Self { heavy, degrees, transfer, coarse, faithful_below })
     }
 }
 

@@ -140,6 +140,19 @@ impl<'a> Lobpcg<'a> {
         Ok(())
     }
 
+    /// Iterates from a random start until the values have found their level.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        let mut before = f64::INFINITY;
+        for _ in 0..20 {
+            self.measure();
+            self.step()?;
+            if scale(&self.values) > 0.7 * std::mem::replace(&mut before, scale(&self.values)) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     fn project_directions(&self) -> OfDirections {
         let (laplacian, width) = (self.laplacian, self.x.width);
         let strips = width / STRIP;

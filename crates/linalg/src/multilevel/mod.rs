@@ -1,8 +1,9 @@
 //! The multilevel solver: LOBPCG, started and preconditioned by smoothed aggregation.
 //!
-//! Each level merges tightly linked nodes of the one before. The coarsest is solved densely, and
-//! its eigenvectors are refined level by level. The iteration count then depends on neither the
-//! number of nodes nor the size of the gaps, so the whole solve is `O(entries)`.
+//! Each level merges tightly linked nodes of the one before. Random vectors are iterated on the
+//! coarsest level that is sure to hold every wanted eigenvector, and then refined level by level.
+//! The iteration count depends on neither the number of nodes nor the size of the gaps, so the
+//! whole solve is `O(entries)`.
 
 mod aggregate;
 mod cycle;
@@ -21,7 +22,8 @@ use crate::solve::Approximation;
 use crate::{Error, Request};
 use lobpcg::Lobpcg;
 
-/// Iterations on each coarse level: more would only fit that level's own error.
+/// Iterations on each coarse level: more would only fit that level's own error, and purge the
+/// traces of eigenvectors that it ranks too high.
 const COARSE_ITERATIONS: usize = 2;
 
 impl Hierarchy<'_> {
@@ -49,30 +51,50 @@ impl Hierarchy<'_> {
         }
     }
 
-    /// The iteration at `depth`, started from the refined vectors of the next level.
+    /// The iteration at `depth`, started from the next level's vectors if those can be trusted.
     fn start(&self, store: &Store, request: &Request, depth: usize) -> Result<Lobpcg<'_>, Error> {
-        let (width, laplacian) = (request.block_width(), self.laplacian(depth));
-        let (values, coarse, known) = if depth + 1 == self.levels.len() {
-            let lowest = self.coarsest.lowest(store, width)?;
-            (lowest.values, lowest.vectors, self.coarsest.values.len())
-        } else {
-            let mut lobpcg = self.start(store, request, depth + 1)?;
-            for _ in 0..COARSE_ITERATIONS {
-                lobpcg.measure();
-                lobpcg.step()?;
+        let (width, level) = (request.block_width(), &self.levels[depth]);
+        let coarse = (depth + 1 < self.levels.len())
+            .then(|| self.refine(store, request, depth + 1))
+            .transpose()?;
+        let mut x = Block::zeros(store, self.laplacian(depth).mass.len(), width)?;
+        match coarse {
+            Some((values, vectors)) if values[width - 1] < level.faithful_below => {
+                level.transfer.prolong(&vectors, &mut x);
+                drop(vectors);
+                Lobpcg::new(store, self, depth, x, values)
             }
-            (lobpcg.values, lobpcg.x, width)
-        };
-        let mut x = Block::zeros(store, laplacian.mass.len(), width)?;
-        self.levels[depth].transfer.prolong(&coarse, &mut x);
-        drop(coarse);
-        if known < width {
-            x.add_noise(
-                known,
-                laplacian.component_mass.iter().sum::<f64>().sqrt().recip(),
-                request.seed,
-            );
+            // A start that lacks an eigenvector, such as one on another component, would converge
+            // without it. A random one lacks none.
+            _ => {
+                let highest = self.coarsest.values.iter().take(width).next_back();
+                let highest =
+                    coarse.map_or(highest.copied().unwrap_or(1.0), |coarse| coarse.0[width - 1]);
+                x.add_noise(
+                    self.laplacian(depth).component_mass.iter().sum::<f64>().sqrt().recip(),
+                    request.seed,
+                );
+                let mut lobpcg = Lobpcg::new(store, self, depth, x, vec![highest; width])?;
+                if depth > 0 {
+                    lobpcg.settle()?;
+                }
+                Ok(lobpcg)
+            }
         }
-        Lobpcg::new(store, self, depth, x, values)
+    }
+
+    /// Rough eigenpairs of a coarse level.
+    fn refine(
+        &self,
+        store: &Store,
+        request: &Request,
+        depth: usize,
+    ) -> Result<(Vec<f64>, Block), Error> {
+        let mut lobpcg = self.start(store, request, depth)?;
+        for _ in 0..COARSE_ITERATIONS {
+            lobpcg.measure();
+            lobpcg.step()?;
+        }
+        Ok((lobpcg.values, lobpcg.x))
     }
 }
