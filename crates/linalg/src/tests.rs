@@ -78,7 +78,10 @@ fn checked(laplacian: &Laplacian, request: &Request) -> Eigenpairs {
             residual <= (request.tolerance * value).max(1e-13) + 1e-15,
             "{request:?}: {residual}"
         );
-        assert!((residual - pairs.residuals[j]).abs() <= 1e-6 * residual + 5e-14);
+        assert!(
+            (residual - pairs.residuals[j]).abs() <= 1e-6 * residual + 1e-14,
+            "{request:?}: {residual:e} {pairs:?}"
+        );
         assert!(inner(&|i| x(i, j)).abs() < 1e-7 * inner(&|_| 1.0).sqrt());
         for other in 0..=j {
             assert!(

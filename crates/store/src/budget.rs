@@ -154,9 +154,9 @@ impl Store {
         if smallest_budget.0 > self.shared.budget {
             return Err(self.too_small(smallest_budget.0));
         }
-        // The demand is an estimate, and each file is reserved anyway, so only a clear lack counts.
+        // Some of the arrays stay in memory. Should this fall short, each file is reserved anyway.
         let free = fs4::available_space(&self.shared.scratch).unwrap_or(u64::MAX);
-        if (disk.0 / 4 * 3).saturating_sub(self.shared.budget / 2) > free {
+        if (disk.0 / 20 * 19).saturating_sub(self.shared.budget / 2) > free {
             return Err(Error::DiskFull {
                 folder: self.shared.scratch.clone(),
                 needed: disk,

@@ -117,6 +117,16 @@ impl<'a> Lobpcg<'a> {
         residuals
     }
 
+    /// Whether the first `count` vectors were orthonormal when last measured. A long step leaves
+    /// them so only to single precision, even if it lands on eigenvectors.
+    pub fn is_orthonormal(&self, count: usize) -> bool {
+        let exact = |xdx: &Mat<f64>| {
+            (xdx.submatrix(0, 0, count, count) - Mat::<f64>::identity(count, count)).norm_max()
+                < 1e-8
+        };
+        self.of_vectors.as_ref().is_some_and(|measured| exact(&measured.xdx))
+    }
+
     /// Improves `X` from the residuals that were last measured.
     pub fn step(&mut self) -> Result<(), Error> {
         let span = tracing::trace_span!("cycle").entered();

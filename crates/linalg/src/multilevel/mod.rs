@@ -38,7 +38,10 @@ impl Hierarchy<'_> {
         loop {
             lobpcg.step()?;
             let residuals = lobpcg.measure();
-            if monitor.done(&lobpcg.values, &residuals)? {
+            let last = monitor.iterations + 1 >= request.max_iterations;
+            if monitor.done(&lobpcg.values, &residuals)?
+                && (last || lobpcg.is_orthonormal(request.count))
+            {
                 let Lobpcg { values, x: vectors, .. } = lobpcg;
                 return Ok(Approximation {
                     values,
