@@ -66,7 +66,7 @@ impl Model {
     }
 
     fn probability(&self) -> impl Fn(usize) -> f64 + Send + Sync {
-        let total: f64 = self.laplacian.component_mass().iter().sum();
+        let total = self.laplacian.total_mass();
         move |row| {
             let mass = self.laplacian.mass().get(self.place_of_row[row] as usize);
             mass.map_or(0.0, |mass| self.shares[row] * mass / total)

@@ -175,7 +175,7 @@ fn orthonormalise(
         }
         if pass == 3 {
             // The Krylov space has run out: any new direction will do.
-            x.add_noise(laplacian.component_mass.iter().sum::<f64>().sqrt().recip() * 1e-3, seed);
+            x.add_noise(laplacian.total_mass().sqrt().recip() * 1e-3, seed);
         }
     }
     Err(Error::Breakdown)

@@ -56,6 +56,11 @@ impl Laplacian {
         &self.component_mass
     }
 
+    /// The sum of `D`.
+    pub fn total_mass(&self) -> f64 {
+        self.component_mass.iter().sum()
+    }
+
     /// The number of eigenpairs outside the null space.
     pub(crate) fn rank(&self) -> usize {
         self.mass.len() - self.components.count

@@ -1,7 +1,7 @@
 //! The multilevel solver: LOBPCG, started and preconditioned by smoothed aggregation.
 //!
 //! Each level merges tightly linked nodes of the one before. Random vectors are iterated on the
-//! coarsest level that is sure to hold every wanted eigenvector, and then refined level by level.
+//! coarsest level that is judged to hold every wanted eigenvector, and then refined level by level.
 //! The iteration count depends on neither the number of nodes nor the size of the gaps, so the
 //! whole solve is `O(entries)`.
 
@@ -73,10 +73,7 @@ impl Hierarchy<'_> {
                 let highest = self.coarsest.values.iter().take(width).next_back();
                 let highest =
                     coarse.map_or(highest.copied().unwrap_or(1.0), |coarse| coarse.0[width - 1]);
-                x.add_noise(
-                    self.laplacian(depth).component_mass.iter().sum::<f64>().sqrt().recip(),
-                    request.seed,
-                );
+                x.add_noise(self.laplacian(depth).total_mass().sqrt().recip(), request.seed);
                 let mut lobpcg = Lobpcg::new(store, self, depth, x, vec![highest; width])?;
                 if depth > 0 {
                     lobpcg.settle()?;
