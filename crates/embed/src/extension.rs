@@ -1,35 +1,42 @@
 //! The Nyström extension: `λψ(x) = Σ_j p(x, j) ψ(j)`, with `p(x, j) ∝ W(x, j) s_j` summing to 1.
 
 use heatwalk_kdtree::Tree;
-use heatwalk_store::{Array, Store};
-use rayon::prelude::*;
+use heatwalk_store::{Array, Sparse, Store};
 
 use crate::Error;
 use crate::kernel::Kernel;
 
-/// `λψ`, by rows, at the row-major points `outside`, of which there is at least one.
-/// `of_point(j)` gives `s_j` and the `k` values `ψ(j)` for a point of the tree.
-pub(crate) fn extend<'a>(
+/// `p(x, ·)` over the nodes for each of the row-major points `outside`. `of_point(j)` gives the
+/// node and the factor `s_j` of a point of the tree.
+pub(crate) fn entrances(
     store: &Store,
     tree: &Tree,
     kernel: &Kernel,
     outside: Array<f64>,
-    k: usize,
-    of_point: impl Fn(usize) -> (f64, &'a [f64]) + Sync,
-) -> Result<Array<f64>, Error> {
+    of_point: impl Fn(usize) -> (u32, f64) + Sync,
+) -> Result<Sparse, Error> {
     let count = outside.len() / tree.dim();
+    if count == 0 {
+        return Ok(Sparse::build(store, 0, 0, || (), |(), _, _| ())?);
+    }
     let mut ids = store.tabulate(count, |i| i as u32)?;
     let matrix = kernel.extend(store, tree, &Tree::new(store, outside, &mut ids)?)?;
-    let mut averages = store.zeros(count * k)?;
-    averages.par_chunks_mut(k).enumerate().for_each(|(query, average)| {
-        let mut total = 0.0;
-        for (j, weight) in matrix.view().entries(query) {
-            let (factor, psi) = of_point(j);
-            let share = f64::from(weight) * factor;
-            average.iter_mut().zip(psi).for_each(|(sum, psi)| *sum += share * psi);
-            total += share;
-        }
-        average.iter_mut().for_each(|sum| *sum /= total);
-    });
-    Ok(store.gather(&averages, k, &store.invert(&ids, count)?)?)
+    let places = store.invert(&ids, count)?;
+    Ok(Sparse::build(
+        store,
+        count,
+        matrix.n_entries(),
+        || (),
+        |(), rows, out| {
+            for row in rows {
+                let shares = matrix.view().entries(places[row] as usize).map(|(j, weight)| {
+                    let (node, factor) = of_point(j);
+                    (node, f64::from(weight) * factor)
+                });
+                let total: f64 = shares.clone().map(|share| share.1).sum();
+                shares.for_each(|(node, share)| out.push(node, (share / total) as f32));
+                out.end_row();
+            }
+        },
+    )?)
 }

@@ -5,9 +5,10 @@ use heatwalk_store::{Checkpoint, Rows, Store};
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use crate::cloud::Cloud;
-use crate::extension::extend;
+use crate::extension::entrances;
 use crate::groups::{Core, treat};
 use crate::kernel::{Kernel, is_flat, suggest};
+use crate::model::Chain;
 use crate::modes::{fix_signs, judge_epsilon, rank_components};
 use crate::normalise::normalise;
 use crate::{DiffusionMap, Epsilon, Error, Model, Report, Solver, Stages};
@@ -91,25 +92,34 @@ impl DiffusionMap {
         }
         checkpoint.iter().for_each(|checkpoint| report.note_checkpoint(checkpoint));
 
-        let (values, place_of_row) = stages.time("model", || {
+        let (values, place_of_row, entrances) = stages.time("model", || {
             fix_signs(&mut psi, k, |i| first_row[i], self.tolerance.max(1e-9));
             let (mut outside, mut places) = (strays, places);
             outside.extend_from_slice(&cloud.weightless)?;
-            if !outside.is_empty() {
-                let averages = extend(store, &cloud.tree, &kernel, outside, k, |point| {
-                    let node = places[point] as usize;
-                    (factors[node], &psi[node * k..][..k])
-                })?;
-                psi.extend_from_slice(&averages)?;
+            let entrances = entrances(store, &cloud.tree, &kernel, outside, |point| {
+                (places[point], factors[places[point] as usize])
+            })?;
+            psi.grow(entrances.n_rows() * k)?.fill(0.0);
+            let (solved, placed) = psi.split_at_mut(nodes * k);
+            for (row, average) in placed.chunks_mut(k).enumerate() {
+                for (j, p) in entrances.view().entries(row) {
+                    average
+                        .iter_mut()
+                        .zip(&solved[j * k..])
+                        .for_each(|(a, x)| *a += f64::from(p) * x);
+                }
             }
             (places.len()..psi.len() / k)
                 .try_for_each(|weightless| places.push(weightless as u32))?;
             let place_of_row = store.gather(&places, 1, &cloud.point_of_row)?;
-            Ok::<_, Error>((store.gather(&psi, k, &place_of_row)?, place_of_row))
+            Ok::<_, Error>((store.gather(&psi, k, &place_of_row)?, place_of_row, entrances))
         })?;
         report.seconds = stages;
         Ok(Model {
-            laplacian,
+            store: store.clone(),
+            mass: store.collect(laplacian.mass().iter().copied())?,
+            labels: store.collect(laplacian.labels().iter().copied())?,
+            chain: Chain { laplacian, entrances },
             values,
             place_of_row,
             shares: cloud.shares,

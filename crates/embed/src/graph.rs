@@ -2,7 +2,7 @@
 
 use sprs::CsMatI;
 
-use crate::Model;
+use crate::{Error, Model};
 
 /// The Markov chain that a model's eigenpairs belong to.
 ///
@@ -19,8 +19,8 @@ pub struct Graph {
 
 impl Model {
     /// A copy of the Markov chain, at 12 bytes an entry.
-    pub fn graph(&self) -> Graph {
-        let (edges, mass) = (self.laplacian.edges(), self.laplacian.mass());
+    pub fn graph(&self) -> Result<Graph, Error> {
+        let (edges, mass) = (self.chain()?.laplacian.edges(), &self.mass);
         let mut nodes: Vec<_> = (0..mass.len()).collect();
         nodes.sort_unstable_by_key(|&node| self.first_row[node]);
         let mut state_of = vec![0; nodes.len()];
@@ -46,9 +46,9 @@ impl Model {
             }
             offsets.push(columns.len() as u64);
         }
-        Graph {
+        Ok(Graph {
             rows: nodes.iter().map(|&node| self.first_row[node] as usize).collect(),
             transition: CsMatI::new((nodes.len(), nodes.len()), offsets, columns, values),
-        }
+        })
     }
 }

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use heatwalk_linalg::Laplacian;
-use heatwalk_store::Array;
+use heatwalk_store::{Array, Sparse, Store};
 use ndarray::{Array1, ArrayView1};
 
-use crate::{Lazy, Report, Time};
+use crate::{Error, Lazy, Report, Time};
 
 /// A gap this small cannot be told from that of a separate component.
 const NO_GAP: f64 = 1e-14;
@@ -15,7 +15,12 @@ const NO_GAP: f64 = 1e-14;
 ///
 /// Every table has one row for each input row, in order, and no column for the trivial pair.
 pub struct Model {
-    pub(crate) laplacian: Laplacian,
+    pub(crate) store: Store,
+    pub(crate) chain: Chain,
+    /// Each node's degree, which is its `π` up to a factor.
+    pub(crate) mass: Array<f64>,
+    /// Each node's component.
+    pub(crate) labels: Array<u32>,
     /// For each row, `ψ` or, if it was placed by extension, `λψ`.
     pub(crate) values: Array<f64>,
     /// Each row's node, or a number past the last node if it was placed by extension.
@@ -28,7 +33,20 @@ pub struct Model {
     pub(crate) report: Report,
 }
 
+/// The Markov chain of a model.
+pub(crate) struct Chain {
+    pub laplacian: Laplacian,
+    /// `p(x, ·)` over the nodes, for each place past the last node. A row is empty if the place
+    /// has no way in, as a small component of a precomputed graph has none.
+    pub entrances: Sparse,
+}
+
 impl Model {
+    /// The Markov chain, which a model from a file has to rebuild.
+    pub(crate) fn chain(&self) -> Result<&Chain, Error> {
+        Ok(&self.chain)
+    }
+
     /// The diffusion coordinates `λᵗψ`, at the time that the map was fitted with.
     pub fn coordinates(&self) -> Lazy<'_> {
         self.weighted(self.time, |_| 1.0)
@@ -66,9 +84,9 @@ impl Model {
     }
 
     fn probability(&self) -> impl Fn(usize) -> f64 + Send + Sync {
-        let total = self.laplacian.total_mass();
+        let total = self.mass.iter().sum::<f64>();
         move |row| {
-            let mass = self.laplacian.mass().get(self.place_of_row[row] as usize);
+            let mass = self.mass.get(self.place_of_row[row] as usize);
             mass.map_or(0.0, |mass| self.shares[row] * mass / total)
         }
     }
@@ -78,7 +96,7 @@ impl Model {
         time: Time,
         of_row: impl Fn(usize) -> f64 + Send + Sync + 'a,
     ) -> Lazy<'a> {
-        let (k, nodes) = (self.report.gaps.len(), self.laplacian.mass().len());
+        let (k, nodes) = (self.report.gaps.len(), self.mass.len());
         let [of_psi, of_average] =
             [0.0, 1.0].map(|steps| column_weights(&self.report.gaps, time, steps));
         let (places, values) = (&*self.place_of_row, &*self.values);

@@ -119,6 +119,16 @@ pub struct Mapped {
     _store: Store,
 }
 
+impl Mapped {
+    /// Lets the resident pages go. They are read again if they are used again.
+    #[allow(unsafe_code)]
+    pub fn release(&self) {
+        // SAFETY: the mapping is of a file and was never written, so the same bytes come back.
+        #[cfg(unix)]
+        let _ = unsafe { self.pages.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+    }
+}
+
 impl Deref for Mapped {
     type Target = [u8];
 

@@ -17,6 +17,7 @@ mod permute;
 mod rows;
 mod scratch;
 mod sparse;
+mod sparse_rows;
 
 pub use accumulator::Accumulator;
 pub use array::{Array, Mapped, shared};
@@ -27,6 +28,7 @@ pub use error::Error;
 pub use packed::{PACK, Pack, Packed};
 pub use rows::Rows;
 pub use sparse::{ROW_ALIGNMENT, RowWriter, Sparse, SparseView};
+pub use sparse_rows::{Entry, SparseRows};
 
 #[cfg(test)]
 mod tests;

@@ -287,6 +287,11 @@ impl<'a, T: Copy> SparseView<'a, T> {
         (&self.columns[span.clone()], &self.values[span])
     }
 
+    /// The number of stored entries.
+    pub fn n_entries(self) -> usize {
+        self.columns.len()
+    }
+
     /// As many columns as row `i` has, from `distance` entries further on if there are that many.
     #[inline(always)]
     pub fn ahead(self, i: usize, distance: usize) -> &'a [u32] {

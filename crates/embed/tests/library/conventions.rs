@@ -82,7 +82,7 @@ fn the_graph_is_the_twins_markov_chain() {
     for kernel in KERNELS {
         let (model, matrix) =
             (kernel.options().fit(points.view()).unwrap(), kernel.matrix(&points));
-        let graph = model.graph();
+        let graph = model.graph().unwrap();
         assert_eq!(graph.rows, Vec::from_iter(0..400));
         assert_eq!(graph.transition.nnz(), matrix.iter().filter(|&&w| w > 0.0).count());
         assert_eq!(graph.transition.nnz(), model.report().n_entries);
@@ -119,7 +119,7 @@ fn ties_with_the_last_neighbour_count_up_to_four_times_m() {
     // The centre of a ring ties with all of it, and is among the nearest of none of its points.
     for (n, linked) in [(18, 18), (100, 20)] {
         let points = stack(&[Points::zeros((1, 2)), ring(n)]);
-        let graph = DiffusionMap::new().neighbors(5).fit(points.view()).unwrap().graph();
+        let graph = DiffusionMap::new().neighbors(5).fit(points.view()).unwrap().graph().unwrap();
         assert_eq!(graph.transition.outer_view(0).unwrap().nnz(), 1 + linked);
     }
 }

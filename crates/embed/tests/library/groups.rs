@@ -60,7 +60,7 @@ fn strays_are_left_out_of_the_solve_and_placed_by_extension() {
     let expected = twin.extend(&kernel.between(&strays, &solved), &model);
     assert_close(model.eigenvectors().to_array().slice(s![N.., ..]), expected.view(), 1e-5);
     assert_eq!(model.report().strays, [400, 401, 402]);
-    assert_eq!(model.graph().rows.len(), N);
+    assert_eq!(model.graph().unwrap().rows.len(), N);
     assert_warns(&model, &["3 stray rows", "400, 401, 402"]);
 }
 

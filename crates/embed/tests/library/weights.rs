@@ -53,7 +53,7 @@ fn equal_rows_are_one_state_and_get_equal_coordinates() {
         let coordinates = model.coordinates().to_array();
         assert_eq!(coordinates, coordinates.select(Axis(0), &rows));
         assert_eq!((model.report().n_points, model.report().n_distinct), (rows.len(), N));
-        assert_eq!(model.graph().rows, Vec::from_iter(0..N));
+        assert_eq!(model.graph().unwrap().rows, Vec::from_iter(0..N));
         assert!((model.stationary().sum() - 1.0).abs() < 1e-12);
     }
 }
