@@ -111,4 +111,65 @@ pub enum Error {
 
     #[error(transparent)]
     Store(#[from] heatwalk_store::Error),
+
+    #[error("column {column} (counted from 0) is given a period twice; give it one")]
+    PeriodicTwice { column: usize },
+
+    #[error(
+        "column {column} (counted from 0) is given a period, but the input has {columns} columns; name one of those"
+    )]
+    NoPeriodicColumn { column: usize, columns: usize },
+
+    #[error(
+        "the {metric} metric rescales rows, which has no meaning for an angle; \
+         use the euclidean metric with periodic columns"
+    )]
+    PeriodicMetric { metric: &'static str },
+
+    #[error(
+        "the correlation of principal components depends on their arbitrary signs; \
+         use the cosine metric with pca, or leave pca out"
+    )]
+    CorrelationAfterPca,
+
+    #[error(
+        "asked for {wanted} principal components, but {rows} rows of {columns} columns give at most {most}"
+    )]
+    TooManyAxes { wanted: usize, rows: usize, columns: usize, most: usize },
+
+    #[error(
+        "the {metric} metric needs at least {least} columns or principal components, not {dim}; \
+         give more, or use the euclidean metric"
+    )]
+    TooFewColumns { metric: &'static str, dim: usize, least: usize },
+
+    #[error(
+        "row {row} (counted from 0) is all zeros, or at the mean that standardize or pca takes off, \
+         so it has no cosine with any other; remove that row or use the euclidean metric"
+    )]
+    ZeroRow { row: usize },
+
+    #[error(
+        "row {row} (counted from 0) is constant, so it has no correlation with any other; \
+         remove that row or use the euclidean metric"
+    )]
+    ConstantRow { row: usize },
+
+    #[error(
+        "the input holds {value:e}, and standardize and pca take magnitudes up to {limit:e}; \
+         remove the rows that hold placeholder values"
+    )]
+    TooLargeToCentre { value: f64, limit: f64 },
+
+    #[error(
+        "row {row} (counted from 0) is too large for the scale of the training data; \
+         remove that row, or give it in the same units"
+    )]
+    Overflow { row: usize },
+
+    #[error("the principal components did not converge; try another seed, or leave pca out")]
+    PcaNotConverged,
+
+    #[error("the model's preprocessing is damaged; fit the model again")]
+    DamagedPreparation,
 }

@@ -34,6 +34,8 @@ mod model;
 mod modes;
 mod normalise;
 mod options;
+#[allow(dead_code, reason = "the fit does not call it yet")]
+mod prepare;
 mod report;
 mod shapes;
 mod table;
@@ -45,6 +47,7 @@ pub use heatwalk_linalg::Solver;
 pub use heatwalk_store::{Bytes, PROGRESS, Rows, Store};
 pub use model::Model;
 pub use options::{DiffusionMap, Disconnected, Epsilon, Time};
+pub use prepare::Metric;
 pub use report::{Report, Stages};
 pub use shapes::Shape;
 pub use table::Lazy;
