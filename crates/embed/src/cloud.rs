@@ -175,7 +175,11 @@ fn read_points(store: &Store, rows: &dyn Rows) -> Result<(Array<f64>, f64), Erro
 
 /// For each row, the first row that equals it. Rows are told apart by a 96-bit hash, so that none
 /// is read out of order. Among a billion rows, two different ones share it once in 10¹¹ runs.
-fn first_occurrences(store: &Store, points: &[f64], dim: usize) -> Result<Array<u32>, Error> {
+pub(crate) fn first_occurrences(
+    store: &Store,
+    points: &[f64],
+    dim: usize,
+) -> Result<Array<u32>, Error> {
     let n = points.len() / dim;
     let hash = |row: usize| xxh3_128(bytemuck::cast_slice(&points[row * dim..][..dim]));
     let mut keys = store.tabulate(n, |row| hash(row) << 32 | row as u128)?;

@@ -111,4 +111,48 @@ pub enum Error {
 
     #[error(transparent)]
     Store(#[from] heatwalk_store::Error),
+
+    #[error("there is no row {row}; the model's rows are 0 to {}", rows - 1)]
+    NoSuchRow { row: usize, rows: usize },
+
+    #[error("the pairs have {columns} columns; give two, each of row numbers")]
+    PairsShape { columns: usize },
+
+    #[error(
+        "line {line} of the pairs (counted from 0, without a header) holds {value}; \
+         row numbers are whole, from 0 to {}",
+        rows - 1
+    )]
+    InvalidPair { line: usize, value: f64, rows: usize },
+
+    #[error(
+        "the values are {rows} × {columns}; give one or more columns with a value for each of the model's {points} rows"
+    )]
+    ValuesShape { rows: usize, columns: usize, points: usize },
+
+    #[error("{name} must be from 1 to {most} for this model, not {value}")]
+    CountOutOfRange { name: &'static str, value: usize, most: usize },
+
+    #[error(
+        "the model's eigenvalues run from {first} to {last}, so at no time does the last coordinate fade beside the first; \
+         give a time, or fit with more components"
+    )]
+    NoAutoTime { first: f64, last: f64 },
+
+    #[error(
+        "this needs about {needed:.0e} operations at time {time}, and the limit is {limit:.0e}; {advice}"
+    )]
+    TooCostly { time: f64, needed: f64, limit: f64, advice: &'static str },
+
+    #[error(
+        "asked for {wanted} {what}, but the model's {k} coordinates give only {found}; \
+         ask for fewer, or fit with more components"
+    )]
+    TooFewCoordinates { wanted: usize, what: &'static str, k: usize, found: usize },
+
+    #[error(
+        "no coordinate of the model varies within the component of row {root}; \
+         fit with more components, or fit that component alone"
+    )]
+    UnresolvedComponent { root: usize },
 }

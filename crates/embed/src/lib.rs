@@ -21,6 +21,7 @@
 //! on any number of threads. Nothing is printed: each stage is a `tracing` span, and what was
 //! done about awkward data is in [`Model::report`].
 
+mod analysis;
 mod bandwidth;
 mod cloud;
 mod error;
@@ -38,6 +39,7 @@ mod report;
 mod shapes;
 mod table;
 
+pub use analysis::{Clusters, Distances, Method, Order, Query};
 pub use error::Error;
 pub use footprint::Estimate;
 pub use graph::Graph;

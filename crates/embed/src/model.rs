@@ -9,7 +9,7 @@ use ndarray::{Array1, ArrayView1};
 use crate::{Error, Lazy, Report, Time};
 
 /// A gap this small cannot be told from that of a separate component.
-const NO_GAP: f64 = 1e-14;
+pub(crate) const NO_GAP: f64 = 1e-14;
 
 /// A fitted diffusion map: `Pψ = λψ` and `φᵀP = λφᵀ`, with `φ = πψ` and `Σπψ² = 1`.
 ///
@@ -83,7 +83,7 @@ impl Model {
         &self.report
     }
 
-    fn probability(&self) -> impl Fn(usize) -> f64 + Send + Sync {
+    pub(crate) fn probability(&self) -> impl Fn(usize) -> f64 + Send + Sync {
         let total = self.mass.iter().sum::<f64>();
         move |row| {
             let mass = self.mass.get(self.place_of_row[row] as usize);
@@ -91,7 +91,7 @@ impl Model {
         }
     }
 
-    fn weighted<'a>(
+    pub(crate) fn weighted<'a>(
         &'a self,
         time: Time,
         of_row: impl Fn(usize) -> f64 + Send + Sync + 'a,
@@ -120,7 +120,7 @@ impl fmt::Debug for Model {
 }
 
 /// Each column's weight at `time`, for values that have been diffused for 0 or 1 `steps` already.
-fn column_weights(gaps: &[f64], time: Time, steps: f64) -> Vec<f64> {
+pub(crate) fn column_weights(gaps: &[f64], time: Time, steps: f64) -> Vec<f64> {
     let slowest = gaps.iter().find(|&&gap| gap > NO_GAP).map_or(1.0, |gap| (1.0 - gap) / gap);
     let weight = |&gap: &f64| match time {
         Time::Multiscale if gap <= NO_GAP => slowest,

@@ -21,7 +21,7 @@ mod walk;
 mod within;
 
 pub use fixed::FixedKernel;
-pub use local::LocalKernel;
+pub use local::{LocalKernel, neighbour_lists};
 pub use outside::Link;
 pub use tree::Tree;
 

@@ -24,7 +24,7 @@ pub struct LocalKernel {
 }
 
 /// Each point's `m` nearest others and their ties, with squared distances.
-pub(crate) fn neighbour_lists(store: &Store, tree: &Tree, m: usize) -> Result<Sparse<f64>, Error> {
+pub fn neighbour_lists(store: &Store, tree: &Tree, m: usize) -> Result<Sparse<f64>, Error> {
     let _span = tracing::debug_span!("neighbours").entered();
     let n = tree.n_points();
     let search = || Nearest::new(m);

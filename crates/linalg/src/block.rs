@@ -39,20 +39,20 @@ impl<T: Real> Block<T> {
 
     /// The rows of each task, for passes that only read.
     pub fn tasks(&self) -> impl IndexedParallelIterator<Item = Range<usize>> + use<T> {
-        let (n, step) = (self.n_rows(), self.task_rows());
+        let (n, step) = (self.n_rows(), task_rows(self.n_rows()));
         (0..n.div_ceil(step)).into_par_iter().map(move |task| task * step..n.min((task + 1) * step))
     }
 
     /// The rows of each task, and its part of the block.
     pub fn tasks_mut(&mut self) -> impl IndexedParallelIterator<Item = (Range<usize>, &mut [T])> {
-        let step = self.task_rows() * self.width;
+        let step = task_rows(self.n_rows()) * self.width;
         self.tasks().zip(self.values.par_chunks_mut(step))
     }
+}
 
-    /// Few enough that sums in `f32` stay accurate, and enough that adding them up costs little.
-    fn task_rows(&self) -> usize {
-        (self.n_rows() / 64).clamp(4 * TILE, 16 * TILE).next_multiple_of(TILE)
-    }
+/// Few enough that sums in `f32` stay accurate, and enough that adding them up costs little.
+pub(crate) fn task_rows(n: usize) -> usize {
+    (n / 64).clamp(4 * TILE, 16 * TILE).next_multiple_of(TILE)
 }
 
 impl Block {

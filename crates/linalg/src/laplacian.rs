@@ -8,7 +8,7 @@ use heatwalk_store::{Array, Error, Packed, Store, simd};
 use rayon::prelude::*;
 
 use crate::Components;
-use crate::block::{Block, total};
+use crate::block::{Block, task_rows, total};
 use crate::product::{Edges, Real, STRIP};
 
 /// The pair `(L, D)`, where `(Lx)_i = Σ_j K_ij (x_i − x_j)` and `D` is diagonal and positive.
@@ -73,11 +73,19 @@ impl Laplacian {
         2.0 * (0..mass.len()).into_par_iter().map(rate).reduce(|| f64::MIN_POSITIVE, f64::max)
     }
 
-    /// Sets `out` to `a·D⁻¹Lx + b·x + c·out`: one step of any three-term recurrence.
-    pub(crate) fn step(&self, x: &Block, out: &mut Block, [a, b, c]: [f64; 3]) {
-        let (strips, x, mass) = (x.width / STRIP, x.strips(), self.mass());
-        out.tasks_mut().for_each(|(rows, part)| {
-            let (first, part) = (rows.start, part.as_chunks_mut::<STRIP>().0);
+    /// [`Self::apply`] on blocks: one step of any three-term recurrence.
+    pub(crate) fn step(&self, x: &Block, out: &mut Block, factors: [f64; 3]) {
+        self.apply(x.strips(), out.values.as_chunks_mut().0, factors);
+    }
+
+    /// Sets `out` to `a·D⁻¹Lx + b·x + c·out`, for row-major blocks of whole strips of 8 columns.
+    /// `[−1, 1, 0]` gives `Px`.
+    pub fn apply(&self, x: &[[f64; STRIP]], out: &mut [[f64; STRIP]], [a, b, c]: [f64; 3]) {
+        let (strips, mass) = (x.len() / self.mass.len(), self.mass());
+        let task = task_rows(mass.len());
+        out.par_chunks_mut(task * strips).enumerate().for_each(|(number, part)| {
+            let first = number * task;
+            let rows = first..first + part.len() / strips;
             self.edges.sweep(
                 rows,
                 x,

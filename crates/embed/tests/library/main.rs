@@ -1,14 +1,19 @@
 //! The library as a user sees it, held to a dense twin and to known spectra.
 
+mod analysis;
 mod conventions;
 mod data;
 mod defaults;
+mod distances;
 mod errors;
 mod groups;
 mod large;
+#[path = "../../examples/papers/data.rs"]
+mod papers;
 mod shapes;
 mod spectra;
 mod twin;
+mod walks;
 mod weights;
 
 use heatwalk::ndarray::{ArrayView, Dimension};
