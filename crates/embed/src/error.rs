@@ -1,5 +1,8 @@
 //! Why a fit can fail, each with the way out.
 
+use std::io;
+use std::path::PathBuf;
+
 use heatwalk_store::Bytes;
 
 /// Why there is no model. Rows and columns are counted from 0.
@@ -105,6 +108,61 @@ pub enum Error {
         rows[1]
     )]
     Disconnected { components: usize, rows: [u32; 2] },
+
+    #[error("the input has {columns} columns, and the limit is {limit}; reduce them with pca")]
+    TooManyColumns { columns: usize, limit: usize },
+
+    #[error("a precomputed matrix must be square, and this one is {rows} × {columns}")]
+    NotSquare { rows: usize, columns: usize },
+
+    #[error("{what} need points, and the input is precomputed")]
+    NeedsPoints { what: &'static str },
+
+    #[error(
+        "an affinity is already a kernel; leave epsilon and neighbors out, or say that it holds distances"
+    )]
+    AffinityKernel,
+
+    #[error(
+        "the {kind} in row {row}, column {column} (counted from 0) is {value}; it must be a number from 0 up"
+    )]
+    InvalidEntry { kind: &'static str, row: usize, column: usize, value: f64 },
+
+    #[error(
+        "the distance from row {row} (counted from 0) to itself is {value}, not 0; \
+         if larger values mean more alike, the matrix is an affinity"
+    )]
+    DiagonalDistance { row: usize, value: f64 },
+
+    #[error(
+        "the distance from row {row} to row {column} (counted from 0) is 0, but {value} the other way; \
+         fill in both halves of the matrix, or save it as a sparse one"
+    )]
+    OneSidedZero { row: usize, column: usize, value: f64 },
+
+    #[error("the graph links no two points; check the matrix, or raise epsilon if it was given")]
+    NoEdges,
+
+    #[error("the model was fitted to {expected} columns, and these rows have {given}")]
+    ColumnCount { given: usize, expected: usize },
+
+    #[error("the model needs the column {name:?}, and these rows have {fault} of that name")]
+    UnmatchedColumn { name: String, fault: &'static str },
+
+    #[error("{}: cannot read: {cause}", path.display())]
+    ModelFile { path: PathBuf, cause: io::Error },
+
+    #[error("{}: this is not a Heatwalk model; `heatwalk embed --model` writes one", path.display())]
+    NotAModel { path: PathBuf },
+
+    #[error(
+        "{}: the model has format version {version}, and this Heatwalk reads up to {newest}; upgrade Heatwalk",
+        path.display()
+    )]
+    NewerModel { path: PathBuf, version: u64, newest: u64 },
+
+    #[error("{}: the model is damaged or cut short: its {part} section fails its check; copy or fit it again", path.display())]
+    DamagedModel { path: PathBuf, part: &'static str },
 
     #[error(transparent)]
     Solver(#[from] heatwalk_linalg::Error),

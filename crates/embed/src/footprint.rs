@@ -1,13 +1,16 @@
 //! What a job will take: a model of its peak size, and an estimate made without doing the job.
 
-use heatwalk_kdtree::{FixedKernel, LocalKernel, Tree};
+use heatwalk_kdtree::{FixedKernel, Index, LocalKernel};
 use heatwalk_linalg::{Solver, block_width, dense_bytes};
 use heatwalk_store::{Bytes, Demand, Rows, Store};
 
-use crate::bandwidth::{default_neighbors, sample};
 use crate::cloud::{Cloud, check_shape};
-use crate::kernel::fixed_bandwidth;
-use crate::{DiffusionMap, Epsilon, Error, Lazy};
+use crate::kernel::FixedBandwidth;
+use crate::spacing::{SAMPLE, Spacing, default_neighbors};
+use crate::{DiffusionMap, Epsilon, Error, Lazy, Precomputed};
+
+/// The most coordinates that a point has once it is prepared.
+const MOST_COLUMNS: usize = 1 << 22;
 
 /// What a fit is expected to take, if the rows are all distinct.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +28,20 @@ pub struct Estimate {
     pub solver: Solver,
 }
 
+/// The points of a job.
+#[derive(Clone, Copy)]
+pub(crate) struct Size {
+    n: usize,
+    /// Zero for a precomputed graph.
+    dim: usize,
+}
+
+impl Size {
+    pub fn of(index: &Index) -> Self {
+        Self { n: index.n_points(), dim: index.dim() }
+    }
+}
+
 /// The entries in a kernel's rows.
 #[derive(Clone, Copy)]
 pub(crate) struct Entries {
@@ -33,8 +50,8 @@ pub(crate) struct Entries {
 }
 
 impl Entries {
-    pub fn sampled(store: &Store, tree: &Tree, kernel: &FixedKernel) -> Result<Self, Error> {
-        let lengths = kernel.row_lengths(tree, &sample(store, tree)?);
+    pub fn sampled(store: &Store, index: &Index, kernel: &FixedKernel) -> Result<Self, Error> {
+        let lengths = kernel.row_lengths(store, index, &index.sample(store, SAMPLE)?)?;
         let all = || lengths.iter().copied().map(f64::from);
         Ok(Self {
             mean: all().sum::<f64>() / lengths.len() as f64,
@@ -46,54 +63,101 @@ impl Entries {
 impl DiffusionMap {
     /// Estimates a fit to `points` within `store`, from a sample of the rows.
     pub fn estimate(&self, store: &Store, points: &dyn Rows) -> Result<Estimate, Error> {
-        let (n, dim) = self.check_against(points)?;
+        let (rows, columns) = self.check_against(points)?;
+        let size @ Size { n, dim } = self.size(points);
+        let estimate = |solver: Solver, entries: Entries| {
+            let placement = store.place(Self { solver, ..self.clone() }.demand(size, entries));
+            let (memory, disk, smallest_budget) =
+                (placement.memory, placement.disk, placement.smallest_budget);
+            Estimate {
+                entries: (entries.mean * n as f64) as u64,
+                memory,
+                disk,
+                smallest_budget,
+                solver,
+            }
+        };
+        if self.precomputed.is_some() {
+            let solver = if self.solver.is_dense(n - 1, self.wanted(n)) {
+                Solver::Dense
+            } else {
+                self.solver
+            };
+            return Ok(estimate(solver, self.expected_entries(points)));
+        }
         let cloud = |most: usize| {
             // One row at random from each of `count` stretches, so that sorted rows mislead nothing.
-            let count = most.min(n);
+            let count = most.max(dim.min(self.recipe.pca.unwrap_or(0)) + 1).min(n);
             let row = move |s: usize| {
-                fastrand::Rng::with_seed(s as u64).usize(s * n / count..(s + 1) * n / count)
+                fastrand::Rng::with_seed(s as u64).usize(s * rows / count..(s + 1) * rows / count)
             };
-            let rows = Lazy::new((count, dim), move |s, out| points.read(row(s), out));
-            let cloud = Cloud::new(store, &rows, None, true).map_err(|error| match error {
-                Error::NotFinite { row: s, column, value } => {
-                    Error::NotFinite { row: row(s), column, value }
-                }
-                other => other,
-            });
+            let rows = Lazy::new((count, columns), move |s, out| points.read(row(s), out));
+            let cloud =
+                Cloud::new(store, &rows, store.tabulate(count, |_| 1.0)?, self).map_err(|error| {
+                    match error {
+                        Error::NotFinite { row: s, column, value } => {
+                            Error::NotFinite { row: row(s), column, value }
+                        }
+                        other => other,
+                    }
+                });
             cloud.map(|cloud| (cloud, n as f64 / count as f64))
         };
         let entries = match self.epsilon {
-            None => self.usual_entries(n),
+            None => self.usual_entries(size),
             Some(choice) => {
                 let (cloud, thinning) = cloud((6_000_000 / dim).max(2000))?;
-                let kernel = fixed_bandwidth(store, &cloud, choice, self.cutoff)?.kernel;
-                let Entries { mean, most } = Entries::sampled(store, &cloud.tree, &kernel)?;
+                let spacing = || Spacing::of(store, &cloud.index);
+                let kernel =
+                    FixedBandwidth::new(choice, self.cutoff, cloud.space.scale, spacing)?.kernel;
+                let Entries { mean, most } = Entries::sampled(store, &cloud.index, &kernel)?;
                 // An automatic ε shrinks as the points get denser.
                 let factor = if choice == Epsilon::Auto { 1.0 } else { thinning };
                 Entries { mean: 1.0 + (mean - 1.0) * factor, most: most * factor }
             }
         };
-        let tree = cloud(20_000)?.0.tree;
-        let graph = LocalKernel::new(store, &tree, default_neighbors(tree.n_points()))?.1;
-        let solver = self.solver.first_choice(store, &graph, n - 1, self.wanted(n))?;
-        let placement = store.place(Self { solver, ..self.clone() }.demand((n, dim), entries));
-        let (memory, disk, smallest_budget) =
-            (placement.memory, placement.disk, placement.smallest_budget);
-        Ok(Estimate {
-            entries: (entries.mean * n as f64) as u64,
-            memory,
-            disk,
-            smallest_budget,
-            solver,
-        })
+        let index = cloud((2_000_000 / dim).clamp(1000, 20_000))?.0.index;
+        let graph = LocalKernel::new(store, &index, default_neighbors(index.n_points()))?.1;
+        Ok(estimate(self.solver.first_choice(store, &graph, n - 1, self.wanted(n))?, entries))
+    }
+
+    /// What is solved, if the rows of `input` are all distinct.
+    fn size(&self, input: &dyn Rows) -> Size {
+        let (rows, columns) = input.shape();
+        let dim = if self.precomputed.is_some() { 0 } else { self.recipe.dim(columns) };
+        Size { n: rows.min(self.sample.unwrap_or(rows)), dim }
+    }
+
+    /// The entries of the kernel, as far as they can be told without computing any.
+    fn expected_entries(&self, input: &dyn Rows) -> Entries {
+        let (n, mut row) = (input.shape().0, Vec::new());
+        let mean = match (self.precomputed, input.sparse()) {
+            (Some(Precomputed::Affinity), Some(sparse)) => {
+                1.5 * sparse.n_entries() as f64 / n as f64
+            }
+            (Some(Precomputed::Affinity), None) => {
+                row.resize(n, 0.0);
+                input.read(n / 2, &mut row);
+                row.iter().filter(|&&affinity| affinity != 0.0).count() as f64
+            }
+            _ => return self.usual_entries(self.size(input)),
+        };
+        Entries { mean, most: mean }
     }
 
     /// The shape of `points`, if nothing in it or in the options rules a fit out.
     pub(crate) fn check_against(&self, points: &dyn Rows) -> Result<(usize, usize), Error> {
         self.check()?;
-        let shape = check_shape(points)?;
-        self.columns(shape.0)?;
-        self.neighbor_count(shape.0)?;
+        let shape @ (rows, columns) = check_shape(points)?;
+        if self.precomputed.is_some() && rows != columns {
+            return Err(Error::NotSquare { rows, columns });
+        }
+        self.recipe.check(rows, columns)?;
+        if self.size(points).dim > MOST_COLUMNS {
+            return Err(Error::TooManyColumns { columns, limit: MOST_COLUMNS });
+        }
+        self.columns(self.size(points).n)?;
+        self.neighbor_count(self.size(points).n)?;
         Ok(shape)
     }
 
@@ -101,7 +165,7 @@ impl DiffusionMap {
     pub(crate) fn plan_first(&self, store: &Store, points: &dyn Rows) -> Result<(), Error> {
         // Whether the dense solver fits depends on how many of the rows are distinct.
         let sparse = Self { solver: Solver::Auto, ..self.clone() };
-        match store.plan(sparse.demand(points.shape(), self.usual_entries(points.shape().0))) {
+        match store.plan(sparse.demand(self.size(points), self.expected_entries(points))) {
             Err(heatwalk_store::Error::BudgetTooSmall { budget, smallest, threads }) => {
                 // Name a budget that is enough for the later stages too.
                 let smallest = smallest.max(self.estimate(store, points)?.smallest_budget);
@@ -112,26 +176,37 @@ impl DiffusionMap {
     }
 
     /// The entries of the local kernel, or of a well-chosen fixed one.
-    pub(crate) fn usual_entries(&self, n: usize) -> Entries {
+    pub(crate) fn usual_entries(&self, Size { n, dim }: Size) -> Entries {
         let m = self.neighbors.unwrap_or(default_neighbors(n)) as f64;
-        let mean = if self.epsilon.is_some() { 55.0 } else { 1.25 * m };
+        let mean = if self.epsilon.is_some() {
+            55.0
+        } else if dim > 6 {
+            1.6 * m
+        } else {
+            1.25 * m
+        };
         Entries { mean, most: 4.0 * mean }
     }
 
     /// The peak size of a fit. The figures are bytes a point.
-    pub(crate) fn demand(&self, (n, dim): (usize, usize), entries: Entries) -> Demand {
+    pub(crate) fn demand(&self, Size { n, dim }: Size, entries: Entries) -> Demand {
         let (k, dense) = (self.wanted(n), self.solver.is_dense(n - 1, self.wanted(n)));
         let width = block_width(k) as f64;
         // In more dimensions, packed rows share fewer columns and products read all over a block.
-        let (kernel, resident) =
-            if dim <= 3 { (7.5 * entries.mean, 0.0) } else { (15.0 * entries.mean, 8.0 * width) };
+        let (kernel, resident) = if (1..=3).contains(&dim) {
+            (7.5 * entries.mean, 0.0)
+        } else {
+            (15.0 * entries.mean, 8.0 * width)
+        };
         let (building, smoothing) = match self.epsilon {
             Some(_) => (kernel, 0.65 * kernel),
             None => (kernel.max(14.0 * entries.mean), 0.2 * kernel),
         };
         let solving = match self.solver {
             _ if dense => 8.0 * width,
-            Solver::Auto | Solver::Multilevel if dim <= 3 => smoothing + 90.0 + 29.0 * width,
+            Solver::Auto | Solver::Multilevel if (1..=3).contains(&dim) => {
+                smoothing + 90.0 + 29.0 * width
+            }
             _ => 48.0 * width.max(10.0),
         };
         let point = 9.0 * dim as f64 + 88.0 + kernel + building.max(solving).max(16.0 * k as f64);

@@ -38,7 +38,9 @@ impl Model {
                     .filter(|entry| entry.1 > 0.0)
                     .map(|(j, weight)| (state_of[j], f64::from(weight) / mass[i])),
             );
-            row.push((state_of[i], (1.0 - row.iter().map(|entry| entry.1).sum::<f64>()).max(0.0)));
+            let stay = 1.0 - row.iter().map(|entry| entry.1).sum::<f64>();
+            // What is left of an affinity without a diagonal is only rounding.
+            row.extend((stay > 1e-14).then_some((state_of[i], stay)));
             row.sort_unstable_by_key(|entry| entry.0);
             for (column, value) in row.drain(..) {
                 columns.push(column);

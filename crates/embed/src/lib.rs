@@ -1,7 +1,7 @@
 //! Diffusion maps for millions of points.
 //!
 //! A [`DiffusionMap`] holds options, and fitting it to points gives an immutable [`Model`]. No
-//! `n × n` matrix is formed: a sparse kernel comes from an exact neighbour search, and its top
+//! `n × n` matrix is formed: a sparse kernel comes from a neighbour search, and its top
 //! eigenpairs from an iterative solver whose residuals are checked.
 //!
 //! ```
@@ -21,36 +21,44 @@
 //! on any number of threads. Nothing is printed: each stage is a `tracing` span, and what was
 //! done about awkward data is in [`Model::report`].
 
+mod chain;
+
 mod analysis;
-mod bandwidth;
 mod cloud;
 mod error;
 mod extension;
+mod file;
 mod fit;
 mod footprint;
 mod graph;
 mod groups;
+mod islands;
 mod kernel;
+mod members;
 mod model;
 mod modes;
 mod normalise;
 mod options;
-#[allow(dead_code, reason = "the fit does not call it yet")]
+mod precomputed;
 mod prepare;
 mod report;
 mod shapes;
+mod source;
+mod spacing;
 mod table;
+mod transform;
 
 pub use analysis::{Clusters, Distances, Method, Order, Query};
 pub use error::Error;
 pub use footprint::Estimate;
 pub use graph::Graph;
 pub use heatwalk_linalg::Solver;
-pub use heatwalk_store::{Bytes, PROGRESS, Rows, Store};
+pub use heatwalk_store::{Bytes, Interrupt, Labels, PROGRESS, Rows, SparseRows, Store};
 pub use model::Model;
-pub use options::{DiffusionMap, Disconnected, Epsilon, Time};
-pub use prepare::Metric;
+pub use options::{DiffusionMap, Disconnected, Epsilon, Precomputed, Settings, Time};
+pub use prepare::{Metric, Recipe};
 pub use report::{Report, Stages};
 pub use shapes::Shape;
 pub use table::Lazy;
+pub use transform::Extended;
 pub use {ndarray, sprs};

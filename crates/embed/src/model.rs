@@ -1,12 +1,17 @@
 //! [`Model`]: a fitted diffusion map, and the tables that come from it.
 
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use heatwalk_linalg::Laplacian;
-use heatwalk_store::{Array, Sparse, Store};
+use heatwalk_store::{Array, Labels, Store};
 use ndarray::{Array1, ArrayView1};
 
-use crate::{Error, Lazy, Report, Time};
+use crate::chain::Chain;
+use crate::file::Origin;
+use crate::options::Settings;
+use crate::source::Source;
+use crate::{Lazy, Report, Time};
 
 /// A gap this small cannot be told from that of a separate component.
 pub(crate) const NO_GAP: f64 = 1e-14;
@@ -16,7 +21,7 @@ pub(crate) const NO_GAP: f64 = 1e-14;
 /// Every table has one row for each input row, in order, and no column for the trivial pair.
 pub struct Model {
     pub(crate) store: Store,
-    pub(crate) chain: Chain,
+    pub(crate) settings: Settings,
     /// Each node's degree, which is its `π` up to a factor.
     pub(crate) mass: Array<f64>,
     /// Each node's component.
@@ -31,20 +36,40 @@ pub struct Model {
     pub(crate) first_row: Array<u32>,
     pub(crate) time: Time,
     pub(crate) report: Report,
+    /// The operator that was solved. A model from a file has to rebuild it.
+    pub(crate) laplacian: Option<Arc<Laplacian>>,
+    pub(crate) file: Option<Origin>,
+    /// These parts are read or computed when they are first used.
+    pub(crate) row_labels: OnceLock<Vec<Labels>>,
+    pub(crate) source: OnceLock<Source>,
+    pub(crate) chain: OnceLock<Chain>,
+    /// `ψ` at each node.
+    pub(crate) by_node: OnceLock<Array<f64>>,
 }
 
-/// The Markov chain of a model.
-pub(crate) struct Chain {
-    pub laplacian: Laplacian,
-    /// `p(x, ·)` over the nodes, for each place past the last node. A row is empty if the place
-    /// has no way in, as a small component of a precomputed graph has none.
-    pub entrances: Sparse,
+/// What `cell` holds, made now if need be. Unlike a lock, this cannot block a thread of the pool
+/// that `make` is waiting for.
+pub(crate) fn once<T, E>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
 }
 
 impl Model {
-    /// The Markov chain, which a model from a file has to rebuild.
-    pub(crate) fn chain(&self) -> Result<&Chain, Error> {
-        Ok(&self.chain)
+    /// The names of the training data's columns, if it had any.
+    pub fn column_names(&self) -> Option<&[String]> {
+        self.settings.column_names.as_deref()
+    }
+
+    /// The time that the map was fitted with.
+    pub fn time(&self) -> Time {
+        self.time
+    }
+
+    /// The options that define the operator and the coordinates.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     /// The diffusion coordinates `λᵗψ`, at the time that the map was fitted with.

@@ -10,18 +10,17 @@ use heatwalk_linalg::{Components, Laplacian};
 use heatwalk_store::{Array, PACK, Packed, Store, simd};
 use rayon::prelude::*;
 
-use crate::Error;
 use crate::groups::ANY_EDGE;
+use crate::{Error, Report};
 
-/// The Laplacian of the kernel `matrix`, whose diagonal of ones is implied, the factors `s`,
-/// and the number of entries.
-pub(crate) fn normalise(
+/// The factors `s` of a kernel `matrix` and its `diagonal`, which is all ones unless it is given.
+pub(crate) fn factors(
     store: &Store,
-    mut matrix: Packed,
-    components: Option<Components>,
+    (matrix, diagonal): (&Packed, Option<&[f64]>),
     weights: &[f64],
     alpha: f64,
-) -> Result<(Laplacian, Array<f64>, usize), Error> {
+    report: &mut Report,
+) -> Result<Array<f64>, Error> {
     let (n, view) = (weights.len(), matrix.view());
     let mut densities = store.zeros(n.next_multiple_of(PACK))?;
     let of_pack = |(pack, densities): (usize, &mut [f64; PACK])| {
@@ -33,20 +32,32 @@ pub(crate) fn normalise(
                     sums = from_fn(|r| f64::from(values[r]).mul_add(weights[j], sums[r]));
                     entries = from_fn(|r| entries[r] + u32::from(values[r] > 0.0));
                 }
-                *densities = from_fn(|r| sums[r] + in_pack(weights, pack)[r]);
+                let own = diagonal.map_or([1.0; PACK], |diagonal| in_pack(diagonal, pack));
+                *densities = from_fn(|r| sums[r] + own[r] * in_pack(weights, pack)[r]);
                 entries.iter().map(|&count| count as usize).sum::<usize>()
             },
         )
     };
-    let entries =
-        n + densities.as_chunks_mut().0.par_iter_mut().enumerate().map(of_pack).sum::<usize>();
+    let loops = diagonal.map_or(n, |diagonal| diagonal.iter().filter(|&&own| own > 0.0).count());
+    report.n_entries =
+        loops + densities.as_chunks_mut().0.par_iter_mut().enumerate().map(of_pack).sum::<usize>();
     let mut factors = store.tabulate(n, |i| weights[i] / densities[i].powf(alpha))?;
     // A common factor changes nothing, and this one brings the degrees near 1.
     let degree = |i: usize| factors[i] * factors[i] * densities[i] / weights[i];
     let unit = ((0..n).map(degree).sum::<f64>() / n as f64).sqrt().recip();
     factors.iter_mut().for_each(|factor| *factor *= unit);
+    Ok(factors)
+}
 
-    let (mut degrees, s) = (densities, &*factors);
+/// The Laplacian of a kernel `matrix` and its `diagonal`, under the factors `s`.
+pub(crate) fn normalise(
+    store: &Store,
+    (mut matrix, diagonal): (Packed, Option<&[f64]>),
+    components: Option<Components>,
+    s: &[f64],
+) -> Result<Laplacian, Error> {
+    let n = s.len();
+    let mut degrees = store.zeros(n.next_multiple_of(PACK))?;
     matrix.packs_mut().update(
         degrees.as_chunks_mut().0,
         |pack, columns, values, degrees: &mut [f64; PACK]| {
@@ -54,7 +65,8 @@ pub(crate) fn normalise(
                 #[inline(always)]
                 || {
                     let own = in_pack(s, pack);
-                    let mut sums = own.map(|s| s * s);
+                    let loops = diagonal.map_or([1.0; PACK], |diagonal| in_pack(diagonal, pack));
+                    let mut sums: [f64; PACK] = from_fn(|r| own[r] * own[r] * loops[r]);
                     for (values, &j) in values.iter_mut().zip(columns) {
                         *values =
                             from_fn(|r| (f64::from(values[r]) * (own[r] * s[j as usize])) as f32);
@@ -67,7 +79,7 @@ pub(crate) fn normalise(
     );
     degrees.truncate(n);
     let components = components.map_or_else(|| Components::of(store, &matrix, ANY_EDGE), Ok)?;
-    Ok((Laplacian::new(store, matrix, degrees, components)?, factors, entries))
+    Ok(Laplacian::new(store, matrix, degrees, components)?)
 }
 
 /// The `values` of a pack's rows, and zeros for rows past the last.

@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::bandwidth::default_neighbors;
-use crate::{Error, Solver};
+use serde::{Deserialize, Serialize};
+
+use crate::prepare::Recipe;
+use crate::spacing::default_neighbors;
+use crate::{Error, Metric, Solver};
 
 /// The bandwidth `ε` of the fixed kernel `exp(−r²/ε)`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,7 +19,8 @@ pub enum Epsilon {
 }
 
 /// How eigenvalues weigh the coordinates.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Time {
     /// `λᵗ`, for any `t ≥ 0`. A fractional `t` uses `|λ|`.
     Steps(f64),
@@ -36,6 +40,32 @@ pub enum Disconnected {
     Error,
 }
 
+/// What a square matrix holds, when it is given in place of points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precomputed {
+    /// The kernel itself, diagonal included. Zero means no link.
+    Affinity,
+    /// Distances, not squared. Infinity, or no entry in a sparse matrix, means no link.
+    Distance,
+}
+
+/// What a model remembers of the options and the columns that it was fitted with.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The density normalisation.
+    pub alpha: f64,
+    /// The fixed kernel's cutoff.
+    pub cutoff: f64,
+    /// What the input was, if not points.
+    pub precomputed: Option<Precomputed>,
+    /// How rows became points.
+    pub recipe: Recipe,
+    /// The names of the input's columns.
+    pub column_names: Option<Vec<String>>,
+}
+
 /// The options of a diffusion map. The defaults suit most data.
 #[derive(Clone, Debug)]
 pub struct DiffusionMap {
@@ -51,6 +81,10 @@ pub struct DiffusionMap {
     pub(crate) max_iterations: usize,
     pub(crate) seed: u64,
     pub(crate) checkpoint: Option<PathBuf>,
+    pub(crate) recipe: Recipe,
+    pub(crate) precomputed: Option<Precomputed>,
+    pub(crate) exact_neighbors: bool,
+    pub(crate) sample: Option<usize>,
 }
 
 impl Default for DiffusionMap {
@@ -68,6 +102,10 @@ impl Default for DiffusionMap {
             max_iterations: 1000,
             seed: 0,
             checkpoint: None,
+            recipe: Recipe::default(),
+            precomputed: None,
+            exact_neighbors: false,
+            sample: None,
         }
     }
 }
@@ -134,7 +172,7 @@ impl DiffusionMap {
         Self { max_iterations, ..self }
     }
 
-    /// Seeds the solver's random starting vectors; 0 by default.
+    /// Seeds all that is random, from the sample to the solver's starting vectors; 0 by default.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -144,6 +182,50 @@ impl DiffusionMap {
     /// or weights reuses the kernel. The result is the same to the bit.
     pub fn checkpoint(self, folder: impl Into<PathBuf>) -> Self {
         Self { checkpoint: Some(folder.into()), ..self }
+    }
+
+    /// How rows are compared. Cosine and correlation use the distance between unit vectors,
+    /// `r² = 2(1 − cos)`.
+    pub fn metric(self, metric: Metric) -> Self {
+        Self { recipe: Recipe { metric, ..self.recipe }, ..self }
+    }
+
+    /// Whether each column is first brought to mean 0 and variance 1.
+    pub fn standardize(self, standardize: bool) -> Self {
+        Self { recipe: Recipe { standardize, ..self.recipe }, ..self }
+    }
+
+    /// Projects the rows on this many principal axes first. Sparse input stays sparse for it.
+    /// Raising it keeps more detail and more noise, and slows the search.
+    pub fn pca(self, components: usize) -> Self {
+        Self { recipe: Recipe { pca: Some(components), ..self.recipe }, ..self }
+    }
+
+    /// Says that a `column` is an angle with this `period`. Call it once for each such column.
+    pub fn periodic(mut self, column: usize, period: f64) -> Self {
+        self.recipe.periodic.push((column, period));
+        self
+    }
+
+    /// Takes the input as a square matrix of affinities or distances.
+    pub fn precomputed(self, kind: Precomputed) -> Self {
+        Self { precomputed: Some(kind), ..self }
+    }
+
+    /// Whether to find every neighbour even where that is slow. Otherwise a search in many
+    /// dimensions may miss up to 3% of them, and [`Report::recall`](crate::Report::recall) says so.
+    pub fn exact_neighbors(self, exact_neighbors: bool) -> Self {
+        Self { exact_neighbors, ..self }
+    }
+
+    /// Solves for this many rows, drawn at random, and places the rest by extension.
+    pub fn sample(self, rows: usize) -> Self {
+        Self { sample: Some(rows), ..self }
+    }
+
+    pub(crate) fn settings(&self, column_names: Option<Vec<String>>) -> Settings {
+        let Self { alpha, cutoff, precomputed, .. } = *self;
+        Settings { alpha, cutoff, precomputed, recipe: self.recipe.clone(), column_names }
     }
 
     /// The number of coordinates for `distinct` points, cut down to what they have.
@@ -186,9 +268,13 @@ impl DiffusionMap {
         if let Some(Epsilon::Value(epsilon)) = self.epsilon {
             require(epsilon > 0.0 && epsilon.is_finite(), "epsilon", epsilon, EPSILON)?;
         }
-        if let Time::Steps(time) = self.time {
-            require(time >= 0.0 && time.is_finite(), "time", time, TIME)?;
-        }
+        self.time.check()?;
+        require(
+            self.sample.is_none_or(|rows| rows > 1),
+            "sample",
+            self.sample.unwrap_or(0) as f64,
+            "at least 2",
+        )?;
         require(
             (0.0..1.0).contains(&self.cutoff),
             "cutoff",
@@ -205,14 +291,22 @@ impl DiffusionMap {
         if self.epsilon.is_some() && self.neighbors.is_some() {
             return Err(Error::TwoKernels);
         }
-        Ok(self.solver.check()?)
+        self.recipe.check_alone()?;
+        let has_kernel = self.epsilon.is_some() || self.neighbors.is_some();
+        match self.precomputed {
+            Some(_) if self.recipe != Recipe::default() => {
+                Err(Error::NeedsPoints { what: "metric, standardize, pca and periodic" })
+            }
+            Some(Precomputed::Affinity) if has_kernel => Err(Error::AffinityKernel),
+            _ => Ok(self.solver.check()?),
+        }
     }
 }
 
 const EPSILON: &str = "a positive number or auto";
 const TIME: &str = "a number from 0 up or multiscale";
 
-fn invalid(name: &'static str, value: &str, expected: &'static str) -> Error {
+pub(crate) fn invalid(name: &'static str, value: &str, expected: &'static str) -> Error {
     Error::InvalidOption { name, value: value.to_owned(), expected }
 }
 
@@ -260,6 +354,30 @@ impl Disconnected {
             Self::Join => "join",
             Self::Keep => "keep",
             Self::Error => "error",
+        }
+    }
+}
+
+impl Precomputed {
+    /// Both kinds.
+    pub const ALL: [Self; 2] = [Self::Affinity, Self::Distance];
+
+    /// The name used on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Affinity => "affinity",
+            Self::Distance => "distance",
+        }
+    }
+}
+
+impl Time {
+    pub(crate) fn check(self) -> Result<(), Error> {
+        match self {
+            Self::Steps(t) if !(t >= 0.0 && t.is_finite()) => {
+                Err(invalid("time", &t.to_string(), TIME))
+            }
+            _ => Ok(()),
         }
     }
 }

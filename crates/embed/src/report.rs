@@ -3,12 +3,13 @@
 use std::time::Instant;
 
 use heatwalk_store::{Checkpoint, Found};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Solver;
 
 /// What a fit found and did. Rows are counted from 0.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Report {
     /// The rows of the input.
@@ -21,6 +22,12 @@ pub struct Report {
     pub epsilon: Option<f64>,
     /// The local kernel's neighbours.
     pub neighbors: Option<usize>,
+    /// The share of the true neighbours that the search found on a sample, if it was approximate.
+    pub recall: Option<f64>,
+    /// The share of the variance that PCA kept, if it was used.
+    pub explained_variance: Option<f64>,
+    /// The entries of a precomputed affinity that had to be changed to make it symmetric.
+    pub symmetrised: usize,
     /// The entries of the kernel that was solved, its diagonal included.
     pub n_entries: usize,
     /// The components of the kernel, before anything was joined.
@@ -32,15 +39,17 @@ pub struct Report {
     /// Each `‖Su − λu‖`.
     pub residuals: Vec<f64>,
     /// The solver that gave the answer, unless the components' indicators were all it took.
-    #[serde(serialize_with = "by_name")]
+    #[serde(serialize_with = "by_name", deserialize_with = "named")]
     pub solver: Option<Solver>,
     /// Its iterations.
     pub iterations: usize,
     /// The time that each stage took.
+    #[serde(skip_deserializing)]
     pub seconds: Stages,
     /// What the user should know about the result, as sentences.
     pub warnings: Vec<String>,
-    /// The rows that were left out of the solve and placed by extension.
+    /// The rows that were left out of the solve and placed by extension, or given zeros if the
+    /// graph was precomputed.
     pub strays: Vec<u32>,
     /// The rows of each island that was tied to its nearest outside point.
     pub islands: Vec<Vec<u32>>,
@@ -54,6 +63,11 @@ pub struct Report {
 
 fn by_name<S: Serializer>(solver: &Option<Solver>, out: S) -> Result<S::Ok, S::Error> {
     out.serialize_str(solver.map_or("none", Solver::name))
+}
+
+fn named<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Solver>, D::Error> {
+    let name = String::deserialize(from)?;
+    Ok(Solver::ALL.into_iter().find(|solver| solver.name() == name))
 }
 
 /// The most rows that a report lists of one kind.
@@ -79,8 +93,18 @@ impl RowSets {
     }
 }
 
-fn count(n: usize, noun: &str) -> String {
+pub(crate) fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// The first few of `total` rows, in words.
+pub(crate) fn listed_rows(rows: impl Iterator<Item = u32>, total: usize) -> String {
+    let first: Vec<_> = rows.take(5).map(|row| row.to_string()).collect();
+    let more = match total - first.len() {
+        0 => String::new(),
+        more => format!(" and {more} more"),
+    };
+    format!("row{} {}{more}", if total == 1 { "" } else { "s" }, first.join(", "))
 }
 
 impl Report {
@@ -88,6 +112,14 @@ impl Report {
         let what = format!(
             "left {} out of the solve, to be placed by extension",
             count(strays.rows, "stray row")
+        );
+        self.strays = self.note(strays, &what).concat();
+    }
+
+    pub(crate) fn note_left_out(&mut self, strays: RowSets) {
+        let what = format!(
+            "left {} in small components out of the solve, with coordinates of zero",
+            count(strays.rows, "row")
         );
         self.strays = self.note(strays, &what).concat();
     }
@@ -125,19 +157,8 @@ impl Report {
 
     /// Warns of `sets` if there are any, and returns the rows that are listed.
     fn note(&mut self, sets: RowSets, what: &str) -> Vec<Vec<u32>> {
-        let first: Vec<_> = sets.listed.iter().flatten().take(5).map(u32::to_string).collect();
-        let more = if sets.rows > first.len() {
-            format!(" and {} more", sets.rows - first.len())
-        } else {
-            String::new()
-        };
-        if sets.rows > 0 {
-            self.warnings.push(format!(
-                "{what} (row{} {}{more})",
-                if sets.rows == 1 { "" } else { "s" },
-                first.join(", ")
-            ));
-        }
+        let rows = listed_rows(sets.listed.iter().flatten().copied(), sets.rows);
+        self.warnings.extend((sets.rows > 0).then(|| format!("{what} ({rows})")));
         self.unlisted_rows += sets.rows.saturating_sub(MOST_LISTED);
         sets.listed
     }

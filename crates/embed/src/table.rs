@@ -20,6 +20,13 @@ impl<'a> Lazy<'a> {
         Self { shape, fill: Box::new(fill) }
     }
 
+    /// The row-major `values`, in rows of `width`.
+    pub(crate) fn of(values: &'a [f64], width: usize) -> Self {
+        Self::new((values.len() / width, width), move |row, out| {
+            out.copy_from_slice(&values[row * width..][..width]);
+        })
+    }
+
     /// The whole table.
     pub fn to_array(&self) -> Array2<f64> {
         let mut array = Array2::zeros(self.shape);

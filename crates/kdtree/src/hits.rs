@@ -1,7 +1,13 @@
 //! [`Hits`]: a query's results, in buffers that are kept between searches.
 
-use crate::lanes::{Mask, bits};
+use crate::tree::{Mask, bits};
 use crate::{LEAF, Lanes};
+
+/// Squared distances within this factor tie: a relative 1e-9 in the distance.
+pub(crate) const TIE: f64 = 1.0 + 2e-9;
+
+/// Ties may swell a list to this many times m.
+const MOST_TIES: usize = 4;
 
 /// The points found for one query.
 #[derive(Default)]
@@ -22,7 +28,7 @@ impl Hits {
         &self.distances[..self.len]
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (u32, f64)> {
+    pub fn iter(&self) -> impl Iterator<Item = (u32, f64)> + Clone {
         self.ids().iter().copied().zip(self.distances().iter().copied())
     }
 
@@ -30,13 +36,45 @@ impl Hits {
         self.len = 0;
     }
 
+    /// The largest distance, or zero.
+    pub fn farthest(&self) -> f64 {
+        self.distances().iter().fold(0.0, |most, &r| if r > most { r } else { most })
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self) {
+        if self.ids.len() < self.len + LEAF {
+            self.ids.resize(2 * self.len + LEAF + LEAF / 2, 0);
+            self.distances.resize(self.ids.len(), 0.0);
+        }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, id: u32, distance: f64) {
+        self.make_room();
+        (self.ids[self.len], self.distances[self.len]) = (id, distance);
+        self.len += 1;
+    }
+
+    /// Cuts the hits down to the `m` nearest and their ties, and returns the limit that they meet.
+    pub fn keep_nearest(&mut self, m: usize, scratch: &mut Vec<u64>) -> f64 {
+        if self.len <= m {
+            return f64::INFINITY;
+        }
+        let limit = ranked(self.distances(), m, scratch) * TIE;
+        self.retain(|_, distance| distance <= limit);
+        if self.len > MOST_TIES * m {
+            let mut all: Vec<_> = self.iter().map(|(id, r)| (r.to_bits(), id)).collect();
+            let last = *all.select_nth_unstable(MOST_TIES * m - 1).1;
+            self.retain(|id, distance| (distance.to_bits(), id) <= last);
+        }
+        limit
+    }
+
     /// Adds the `chosen` lanes of the leaf that starts at point `first`.
     #[inline(always)]
     pub fn add(&mut self, first: usize, distances: &Lanes, chosen: Mask) {
-        if self.ids.len() < self.len + LEAF {
-            self.ids.resize(2 * self.len + 4 * LEAF, 0);
-            self.distances.resize(self.ids.len(), 0.0);
-        }
+        self.make_room();
         let ids = &mut self.ids[self.len..][..LEAF];
         let kept = &mut self.distances[self.len..][..LEAF];
         for (k, lane) in bits(chosen).enumerate() {
@@ -57,4 +95,12 @@ impl Hits {
         }
         self.len = kept;
     }
+}
+
+/// The `rank`-th smallest of `distances`, counting from 1, or the largest if there are fewer.
+pub fn ranked(distances: &[f64], rank: usize, scratch: &mut Vec<u64>) -> f64 {
+    // Non-negative floats sort as their bits do, and integers compare faster.
+    scratch.clear();
+    scratch.extend_from_slice(bytemuck::cast_slice(distances));
+    f64::from_bits(*scratch.select_nth_unstable(rank.min(distances.len()) - 1).1)
 }

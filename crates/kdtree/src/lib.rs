@@ -1,29 +1,37 @@
-//! Exact neighbour search in any dimension, and the sparse kernels built from it.
+//! Neighbour search in any dimension, and the sparse kernels built from it.
 //!
-//! A [`Tree`] renumbers the points so that each leaf holds 32 consecutive ones. Searches answer a
-//! whole leaf of queries in one walk and compare leaf with leaf in SIMD registers. Where boxes
-//! prune, that is a kd-tree search; where they do not, it is a blocked comparison of all pairs.
+//! An [`Index`] renumbers the points so that near ones are consecutive. In few dimensions it is a
+//! kd-tree, whose searches compare leaf with leaf in SIMD registers. In many it is a set of
+//! clusters, searched by blocked distance products: exactly, or approximately at a measured recall.
 //!
 //! Distances are always squared, and always sums of squared differences in `f64`: they are
 //! symmetric to the bit and lose nothing when the data lie far from the origin.
 
+mod cells;
 mod fixed;
 mod gaussian;
 mod hits;
-mod lanes;
-mod leaf_index;
+mod index;
+mod kernel;
+mod links;
 mod local;
-mod nearest;
-mod order;
-mod outside;
+mod search;
 mod tree;
-mod walk;
-mod within;
 
 pub use fixed::FixedKernel;
-pub use local::{LocalKernel, neighbour_lists};
-pub use outside::Link;
-pub use tree::Tree;
+pub use hits::ranked;
+pub use index::Index;
+pub use kernel::{Extender, Kernel, Row};
+pub use links::Link;
+pub use local::LocalKernel;
+
+/// The largest magnitude among `values`, or zero.
+pub fn largest(values: &[f64]) -> f64 {
+    use rayon::prelude::*;
+    // As bits, magnitudes sort in order.
+    let of_run = |run: &[f64]| run.iter().map(|x| x.abs().to_bits()).max().unwrap_or(0);
+    f64::from_bits(values.par_chunks(1 << 14).map(of_run).max().unwrap_or(0))
+}
 
 /// The points in a leaf, and the queries answered together.
 const LEAF: usize = heatwalk_store::ROW_ALIGNMENT;

@@ -3,68 +3,95 @@
 //!
 //! One search gives the lists. Only the links that are not mutual are then transposed.
 
-use heatwalk_store::{Array, Error, Loader, Packed, Saver, Sparse, Store, simd};
+use std::sync::OnceLock;
+
+use heatwalk_store::{Array, Error, Packed, Sparse, Store, simd};
 use rayon::prelude::*;
 
-use crate::LEAF;
+use crate::Index;
 use crate::gaussian::{NEGLIGIBLE, decay};
-use crate::nearest::{Nearest, TIE, ranked};
-use crate::tree::Tree;
-use crate::walk::walk;
-use crate::within::Reaching;
+use crate::hits::{Hits, TIE, ranked};
+use crate::search::Reaches;
 
-/// A Gaussian kernel whose bandwidth follows the spacing of one tree's points.
-#[derive(Debug)]
+/// A Gaussian kernel whose bandwidth follows the spacing of one set of points.
 pub struct LocalKernel {
-    m: usize,
+    pub(crate) m: usize,
     /// `σ_i²`.
-    scales: Array<f64>,
+    pub(crate) scales: Array<f64>,
     /// The squared distance within which each point finds its neighbours.
-    reaches: Array<f64>,
-}
-
-/// Each point's `m` nearest others and their ties, with squared distances.
-pub fn neighbour_lists(store: &Store, tree: &Tree, m: usize) -> Result<Sparse<f64>, Error> {
-    let _span = tracing::debug_span!("neighbours").entered();
-    let n = tree.n_points();
-    let search = || Nearest::new(m);
-    Sparse::build(store, n, n * m + n * m / 16, search, |nearest, rows, out| {
-        for leaf in rows.step_by(LEAF).map(|row| row / LEAF) {
-            for hits in nearest.search(tree, tree, leaf) {
-                out.add(hits.ids()).copy_from_slice(hits.distances());
-                out.end_row();
-            }
-        }
-    })
+    pub(crate) reaches: Array<f64>,
+    pub(crate) summary: OnceLock<Reaches>,
 }
 
 impl LocalKernel {
     /// The kernel of `m` neighbours, `0 < m < n`, and its matrix without the diagonal, which is 1.
-    pub fn new(store: &Store, tree: &Tree, m: usize) -> Result<(Self, Packed), Error> {
-        let n = tree.n_points();
-        let lists = neighbour_lists(store, tree, m)?;
+    pub fn new(store: &Store, index: &Index, m: usize) -> Result<(Self, Packed), Error> {
+        Self::of_index(store, index, index.nearest(store, index, m)?, m)
+    }
+
+    /// As [`Self::new`], from the `lists` that `index` found for its own points.
+    pub fn of_index(
+        store: &Store,
+        index: &Index,
+        lists: Sparse<f64>,
+        m: usize,
+    ) -> Result<(Self, Packed), Error> {
+        Self::of_lists(store, &lists, m, index.is_exact(), !index.is_high_dimensional())
+    }
+
+    /// The kernel of points whose squared `distances` to some others are known, and symmetric.
+    pub fn of_distances(
+        store: &Store,
+        distances: &Sparse<f64>,
+        m: usize,
+    ) -> Result<(Self, Packed), Error> {
+        let n = distances.n_rows();
+        let lists = Sparse::build(store, n, n * m, Default::default, |scratch, rows, out| {
+            let (hits, ranks): &mut (Hits, _) = scratch;
+            for i in rows {
+                hits.clear();
+                distances.view().entries(i).for_each(|(j, r)| hits.push(j as u32, r));
+                hits.keep_nearest(m, ranks);
+                out.add(hits.ids()).copy_from_slice(hits.distances());
+                out.end_row();
+            }
+        })?;
+        Self::of_lists(store, &lists, m, false, false)
+    }
+
+    /// `lists` are `complete` if each holds all within its longest distance, ties aside, and
+    /// `overlap` if those of consecutive points are much the same.
+    fn of_lists(
+        store: &Store,
+        lists: &Sparse<f64>,
+        m: usize,
+        complete: bool,
+        overlap: bool,
+    ) -> Result<(Self, Packed), Error> {
+        let n = lists.n_rows();
         let _span = tracing::debug_span!("symmetrise").entered();
         let (entries, lists) = (lists.n_entries(), lists.view());
         let (mut scales, mut reaches) = (store.zeros(n)?, store.zeros(n)?);
         let both = scales.par_iter_mut().zip(&mut *reaches).enumerate();
         both.for_each_init(Vec::new, |ranks, (i, (scale, reach))| {
             let distances = lists.row(i).1;
-            *scale = ranked(distances, m.div_ceil(2), ranks);
+            *scale =
+                if distances.is_empty() { 1.0 } else { ranked(distances, m.div_ceil(2), ranks) };
             *reach = distances.iter().fold(0.0, |most, &r| if r > most { r } else { most });
         });
 
-        // Distances are symmetric to the bit, so only a tie at j's reach needs a look at j's list.
+        // Distances are symmetric to the bit, so j's reach mostly tells whether j lists i.
         let reach: &[f64] = &reaches;
         let one_sided = Sparse::<f64>::build(
             store,
             n,
-            entries / 4,
+            entries / if overlap { 4 } else { 1 },
             || (),
             |(), rows, out| {
                 for i in rows {
                     for (j, r) in lists.entries(i) {
-                        if r > reach[j] || (r == reach[j] && !lists.row(j).0.contains(&(i as u32)))
-                        {
+                        let unsure = r == reach[j] || !complete;
+                        if r > reach[j] || (unsure && !lists.row(j).0.contains(&(i as u32))) {
                             out.push(j as u32, r);
                         }
                     }
@@ -74,7 +101,8 @@ impl LocalKernel {
         )?
         .transpose(store, n)?;
 
-        let (expected, one_sided) = (entries + one_sided.n_entries(), one_sided.view());
+        let expected = (entries + one_sided.n_entries()) / if overlap { 2 } else { 1 };
+        let one_sided = one_sided.view();
         let scale: &[f64] = &scales;
         let matrix = Packed::build(
             store,
@@ -105,18 +133,20 @@ impl LocalKernel {
                 );
             },
         )?;
-        Ok((Self { m, scales, reaches }, matrix))
+        Ok((Self::with(m, scales, reaches), matrix))
     }
 
-    /// Appends the bandwidths to a checkpoint.
-    pub fn save(&self, out: &mut Saver) -> std::io::Result<()> {
-        out.put(&self.scales)?;
-        out.put(&self.reaches)
+    pub(crate) fn with(m: usize, scales: Array<f64>, reaches: Array<f64>) -> Self {
+        Self { m, scales, reaches, summary: OnceLock::new() }
     }
 
-    /// The kernel of `m` neighbours whose bandwidths come next in a checkpoint.
-    pub fn load(store: &Store, m: usize, from: &mut Loader) -> Result<Self, Error> {
-        Ok(Self { m, scales: from.get(store)?, reaches: from.get(store)? })
+    /// Summarises the reaches over `index`, unless that has been done.
+    pub(crate) fn prepare(&self, store: &Store, index: &Index) -> Result<(), Error> {
+        if self.summary.get().is_none() {
+            let reaches = store.tabulate(self.reaches.len(), |j| self.reaches[j] * TIE)?;
+            _ = self.summary.set(Reaches::new(store, index, reaches)?);
+        }
+        Ok(())
     }
 
     /// The number of neighbours, m.
@@ -124,41 +154,18 @@ impl LocalKernel {
         self.m
     }
 
+    /// The squared distance from point `i` to the farthest of its neighbours.
+    pub fn reach(&self, i: usize) -> f64 {
+        self.reaches[i]
+    }
+
     /// A point whose bandwidth is too small to compute with, if there is one.
     pub fn underflow(&self) -> Option<usize> {
         self.scales.iter().position(|&scale| scale < f64::MIN_POSITIVE)
     }
-
-    /// The kernel from each of `queries` to the points of `tree`. The nearest point stands in for
-    /// the query when neighbours are counted. Weights are relative to the row's largest.
-    pub fn extend(&self, store: &Store, tree: &Tree, queries: &Tree) -> Result<Sparse, Error> {
-        let reaches = store.tabulate(self.reaches.len(), |j| self.reaches[j] * TIE)?;
-        let of_node = tree.summarise(store, |j| reaches[j], f64::max)?;
-        let scratch = || (Nearest::new(self.m + 1), Vec::new());
-        Sparse::build(store, queries.n_points(), 0, scratch, |(nearest, ranks), rows, out| {
-            for leaf in rows.step_by(LEAF).map(|row| row / LEAF) {
-                let mut reaching =
-                    Reaching { of_point: &reaches, of_node: &of_node, hits: Default::default() };
-                walk(tree, queries, leaf, &mut reaching);
-                for (near, far) in
-                    nearest.search(tree, queries, leaf).iter().zip(&mut reaching.hits)
-                {
-                    far.retain(|j, _| !near.ids().contains(&j));
-                    let scale = ranked(near.distances(), self.m.div_ceil(2) + 1, ranks);
-                    let exponents = || {
-                        let all = near.iter().chain(far.iter());
-                        all.map(|(j, r)| (j, exponent(r, scale, self.scales[j as usize])))
-                    };
-                    let least = exponents().fold(f64::INFINITY, |least, (_, x)| least.min(x));
-                    exponents().for_each(|(j, x)| out.push(j, decay(x - least)));
-                    out.end_row();
-                }
-            }
-        })
-    }
 }
 
 #[inline(always)]
-fn exponent(distance: f64, scale: f64, other: f64) -> f64 {
+pub(crate) fn exponent(distance: f64, scale: f64, other: f64) -> f64 {
     2.0 * distance / (scale + other)
 }

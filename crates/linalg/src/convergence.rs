@@ -97,6 +97,7 @@ impl<'a> Monitor<'a> {
 
     /// Counts an iteration. Returns whether it converged, or an error if it is time to give up.
     pub fn done(&mut self, values: &[f64], residuals: &[f64]) -> Result<bool, Error> {
+        heatwalk_store::Interrupt::check()?;
         self.iterations += 1;
         let (mut level, mut distance) = (0.0, 0.0);
         for (&value, &residual) in values.iter().zip(residuals).take(self.request.count) {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::fs::File;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use bytemuck::Pod;
@@ -27,6 +28,8 @@ enum Backing<T> {
         _guard: Option<Guard>,
         pages: MmapMut,
     },
+    /// Part of a saved file, from this byte on. It cannot be changed.
+    File(Arc<Mapped>, usize),
 }
 
 /// A growable slice of plain values, wherever they live.
@@ -40,6 +43,7 @@ pub struct Array<T: Pod> {
 impl Store {
     /// An empty array with room for `capacity` values.
     pub fn with_capacity<T: Pod>(&self, capacity: usize) -> Result<Array<T>, Error> {
+        crate::Interrupt::check()?;
         let bytes = capacity.saturating_mul(size_of::<T>());
         let lease = if bytes < TINY { Some(self.free_lease()) } else { self.admit(bytes as u64) };
         let backing = match lease {
@@ -78,6 +82,14 @@ impl Store {
         Ok(array)
     }
 
+    /// A copy of `values`.
+    pub fn copy<T: Pod + Send + Sync>(&self, values: &[T]) -> Result<Array<T>, Error> {
+        let mut array = self.zeros(values.len())?;
+        let runs = array.par_chunks_mut(1 << 16).zip(values.par_chunks(1 << 16));
+        runs.for_each(|(to, from)| to.copy_from_slice(from));
+        Ok(array)
+    }
+
     /// The array of all `values`.
     pub fn collect<T: Pod>(&self, values: impl IntoIterator<Item = T>) -> Result<Array<T>, Error> {
         let mut values = values.into_iter();
@@ -96,7 +108,17 @@ impl Store {
         let pages = unsafe { Mmap::map(file) }.map_err(|cause| Error::Map { size, cause })?;
         // SAFETY: the mapping is new, and `Mapped` drops it after the guard.
         let _guard = self.window().map(|window| unsafe { window.guard(&pages, false) });
-        Ok(Mapped { _guard, pages, _store: self.clone() })
+        Ok(Mapped { _guard, pages, of_file: true, _store: self.clone() })
+    }
+}
+
+impl Store {
+    /// A copy of `bytes` that stands in for a mapped file.
+    pub fn map_copy(&self, bytes: &[u8]) -> Result<Mapped, Error> {
+        let (mut pages, size) = (anonymous(bytes.len())?, Bytes(bytes.len() as u64));
+        pages.copy_from_slice(bytes);
+        let pages = pages.make_read_only().map_err(|cause| Error::Map { size, cause })?;
+        Ok(Mapped { _guard: None, pages, of_file: false, _store: self.clone() })
     }
 }
 
@@ -116,6 +138,7 @@ fn huge(pages: std::io::Result<MmapMut>, bytes: usize) -> Result<MmapMut, Error>
 pub struct Mapped {
     _guard: Option<Guard>,
     pages: Mmap,
+    of_file: bool,
     _store: Store,
 }
 
@@ -123,6 +146,9 @@ impl Mapped {
     /// Lets the resident pages go. They are read again if they are used again.
     #[allow(unsafe_code)]
     pub fn release(&self) {
+        if !self.of_file {
+            return;
+        }
         // SAFETY: the mapping is of a file and was never written, so the same bytes come back.
         #[cfg(unix)]
         let _ = unsafe { self.pages.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
@@ -138,9 +164,14 @@ impl Deref for Mapped {
 }
 
 impl<T: Pod> Array<T> {
-    /// Whether the values are in a scratch file.
+    /// The `len` values from byte `start` of `file`, where they lie.
+    pub(crate) fn in_file(store: &Store, file: Arc<Mapped>, start: usize, len: usize) -> Self {
+        Self { backing: Backing::File(file, start), len, capacity: len, lease: store.free_lease() }
+    }
+
+    /// Whether the values are in a file.
     pub fn is_spilled(&self) -> bool {
-        matches!(self.backing, Backing::Scratch { .. })
+        matches!(self.backing, Backing::Scratch { .. } | Backing::File(..))
     }
 
     pub(crate) fn store(&self) -> &Store {
@@ -202,6 +233,9 @@ impl<T: Pod> Deref for Array<T> {
             Backing::Pages(pages) | Backing::Scratch { pages, .. } => {
                 bytemuck::cast_slice(&pages[..self.len * size_of::<T>()])
             }
+            Backing::File(file, start) => {
+                bytemuck::cast_slice(&file[*start..][..self.len * size_of::<T>()])
+            }
         }
     }
 }
@@ -214,6 +248,7 @@ impl<T: Pod> DerefMut for Array<T> {
             Backing::Pages(pages) | Backing::Scratch { pages, .. } => {
                 bytemuck::cast_slice_mut(&mut pages[..self.len * size_of::<T>()])
             }
+            Backing::File(..) => panic!("an array of a saved file is copied before it is changed"),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! [`Checkpoint`]: arrays kept in a folder, under the hash of all that they were computed from.
 //!
-//! A file holds arrays, each after its length in bytes, and then the hash of its key and contents.
+//! A file holds arrays, as a [`Saver`] writes them, and then the hash of its key and contents.
 //! It is checked whole before any of it is used, and appears by a rename only once complete.
 
 use std::fs::{self, File};
@@ -11,12 +11,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytemuck::Pod;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::{Array, Error, Store};
+use crate::saved::BUFFER;
+use crate::{Error, Loader, Saver};
 
 /// Raise this when a change alters what is saved, or any number in it.
-const LAYOUT: u64 = 1;
-
-const BUFFER: usize = 1 << 20;
+const LAYOUT: u64 = 2;
 
 /// A place for saved work, and the key of what may be found there.
 #[derive(Clone, Debug)]
@@ -52,6 +51,12 @@ impl Checkpoint {
         Self { key: hash.digest128(), ..self.clone() }
     }
 
+    /// The same folder, for work that also depends on what `write` puts.
+    pub fn keyed_by(&self, write: impl FnOnce(&mut Saver) -> io::Result<()>) -> Self {
+        let key = Saver::run(&mut io::sink(), self.hasher(), write).map_or(0, |saved| saved.1);
+        Self { key, ..self.clone() }
+    }
+
     /// The files that this checkpoint and those keyed from it have found.
     pub fn found(&self) -> Vec<Found> {
         self.found.lock().unwrap_or_else(PoisonError::into_inner).clone()
@@ -70,10 +75,9 @@ impl Checkpoint {
             let lock = File::create(self.folder.join("lock"))?;
             // Without locks, as on some network drives, a clash only makes a file that fails its check.
             let _ = lock.lock();
-            let file = File::create(&partial)?;
-            let mut saver = Saver { file, hash: self.hasher(), buffer: Vec::new() };
-            write(&mut saver)?;
-            saver.file.write_all(&saver.hash.digest128().to_le_bytes())?;
+            let mut file = File::create(&partial)?;
+            let hash = Saver::run(&mut file, self.hasher(), write)?.1;
+            file.write_all(&hash.to_le_bytes())?;
             fs::rename(&partial, &path)
         };
         save().inspect_err(|_| _ = fs::remove_file(&partial)).map_err(failed(&path))
@@ -88,7 +92,7 @@ impl Checkpoint {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .push(Found { path: path.clone(), intact });
-        intact.then(|| Loader { file, path, buffer: vec![0; BUFFER] })
+        intact.then(|| Loader::copying(file, path))
     }
 
     fn verify(&self, file: &mut File) -> io::Result<bool> {
@@ -116,49 +120,6 @@ impl Checkpoint {
     }
 }
 
-fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
+pub(crate) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
     |cause| Error::Checkpoint { path: path.to_owned(), cause }
-}
-
-/// Writes the arrays of one file.
-pub struct Saver {
-    file: File,
-    hash: Xxh3Default,
-    buffer: Vec<u8>,
-}
-
-impl Saver {
-    /// Appends an array.
-    pub fn put<T: Pod>(&mut self, values: &[T]) -> io::Result<()> {
-        let size = (size_of_val(values) as u64).to_le_bytes();
-        for part in [&size[..]].into_iter().chain(bytemuck::cast_slice(values).chunks(BUFFER)) {
-            // Copied, since the system cannot read pages that are behind a window.
-            part.clone_into(&mut self.buffer);
-            self.hash.update(&self.buffer);
-            self.file.write_all(&self.buffer)?;
-        }
-        Ok(())
-    }
-}
-
-/// Reads the arrays of one file, in the order and with the types that they were put.
-pub struct Loader {
-    file: File,
-    path: PathBuf,
-    buffer: Vec<u8>,
-}
-
-impl Loader {
-    /// The next array.
-    pub fn get<T: Pod>(&mut self, store: &Store) -> Result<Array<T>, Error> {
-        let mut size = [0; 8];
-        self.file.read_exact(&mut size).map_err(failed(&self.path))?;
-        let mut array = store.zeros(u64::from_le_bytes(size) as usize / size_of::<T>())?;
-        for part in bytemuck::cast_slice_mut::<T, u8>(&mut array).chunks_mut(BUFFER) {
-            let buffer = &mut self.buffer[..part.len()];
-            self.file.read_exact(buffer).map_err(failed(&self.path))?;
-            part.copy_from_slice(buffer);
-        }
-        Ok(array)
-    }
 }

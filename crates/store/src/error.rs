@@ -30,4 +30,7 @@ pub enum Error {
 
     #[error("cannot use the checkpoint {}: {cause}", path.display())]
     Checkpoint { path: PathBuf, cause: io::Error },
+
+    #[error("interrupted")]
+    Interrupted,
 }

@@ -4,29 +4,37 @@
 //! decides where it lives. Code that uses arrays is the same in memory and out of core.
 
 mod accumulator;
+mod archive;
 mod array;
 mod budget;
 mod bytes;
 mod checkpoint;
 mod error;
+mod interrupt;
+mod labels;
 mod machine;
 mod packed;
 #[cfg_attr(not(target_os = "linux"), path = "no_pager.rs")]
 mod pager;
 mod permute;
 mod rows;
+mod saved;
 mod scratch;
 mod sparse;
 mod sparse_rows;
 
 pub use accumulator::Accumulator;
+pub use archive::{Archive, ArchiveWriter, Damage};
 pub use array::{Array, Mapped, shared};
 pub use budget::{Demand, Lease, Placement, Store};
 pub use bytes::Bytes;
-pub use checkpoint::{Checkpoint, Found, Loader, Saver};
+pub use checkpoint::{Checkpoint, Found};
 pub use error::Error;
+pub use interrupt::Interrupt;
+pub use labels::Labels;
 pub use packed::{PACK, Pack, Packed};
 pub use rows::Rows;
+pub use saved::{Loader, Saver};
 pub use sparse::{ROW_ALIGNMENT, RowWriter, Sparse, SparseView};
 pub use sparse_rows::{Entry, SparseRows};
 

@@ -21,7 +21,7 @@ pub struct Packed {
 }
 
 impl Packed {
-    /// Builds `n` rows, of about `expected` entries in all, as [`Sparse::build`] does.
+    /// Builds `n` rows, with about `expected` columns of packs in all, as [`Sparse::build`] does.
     pub fn build<S: Send>(
         store: &Store,
         n: usize,
@@ -29,21 +29,30 @@ impl Packed {
         scratch: impl Fn() -> S + Sync,
         fill: impl Fn(&mut S, Range<usize>, &mut RowWriter) + Sync,
     ) -> Result<Self, Error> {
+        Self::build_in_runs(store, (n, crate::ROW_ALIGNMENT), expected, scratch, fill)
+    }
+
+    /// As [`Self::build`], asking for `run` rows at a time: a whole number of packs.
+    pub fn build_in_runs<S: Send>(
+        store: &Store,
+        (n, run): (usize, usize),
+        expected: usize,
+        scratch: impl Fn() -> S + Sync,
+        fill: impl Fn(&mut S, Range<usize>, &mut RowWriter) + Sync,
+    ) -> Result<Self, Error> {
         let scratch = || (scratch(), RowWriter::default(), Packer::default());
-        let packs = Sparse::build(
+        let packs = Sparse::build_in_runs(
             store,
-            n.div_ceil(PACK),
-            expected / 2,
+            (n.div_ceil(PACK), run / PACK),
+            expected,
             scratch,
             |(scratch, rows, packer), packs, out| {
-                for first in packs.step_by(crate::ROW_ALIGNMENT / PACK).map(|pack| pack * PACK) {
-                    let count = crate::ROW_ALIGNMENT.min(n - first);
-                    rows.clear();
-                    fill(scratch, first..first + count, rows);
-                    (0..count)
-                        .step_by(PACK)
-                        .for_each(|row| packer.pack(rows, row..count.min(row + PACK), out));
-                }
+                let (first, count) = (packs.start * PACK, run.min(n - packs.start * PACK));
+                rows.clear();
+                fill(scratch, first..first + count, rows);
+                (0..count)
+                    .step_by(PACK)
+                    .for_each(|row| packer.pack(rows, row..count.min(row + PACK), out));
             },
         )?;
         Ok(Self { packs, n })

@@ -28,6 +28,17 @@ impl Store {
         width: usize,
         indices: &[u32],
     ) -> Result<Array<T>, Error> {
+        self.gather_as(source, width, indices, |value| value)
+    }
+
+    /// As [`Self::gather`], with each value converted.
+    pub fn gather_as<T: Pod + Sync, U: Pod + Send>(
+        &self,
+        source: &Array<T>,
+        width: usize,
+        indices: &[u32],
+        convert: impl Fn(T) -> U + Sync,
+    ) -> Result<Array<U>, Error> {
         const RUN: usize = 4096;
         let (mut gathered, values) = (self.zeros(indices.len() * width)?, &**source);
         for block in source.blocks(width) {
@@ -38,8 +49,11 @@ impl Store {
                     {
                         match row {
                             _ if !block.contains(&i) => {}
-                            [value] => *value = values[i],
-                            _ => row.copy_from_slice(&values[i * width..][..width]),
+                            [value] => *value = convert(values[i]),
+                            _ => row
+                                .iter_mut()
+                                .zip(&values[i * width..])
+                                .for_each(|(to, &from)| *to = convert(from)),
                         }
                     }
                 },

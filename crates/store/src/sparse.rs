@@ -124,6 +124,17 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
         scratch: impl Fn() -> S + Sync,
         fill: impl Fn(&mut S, Range<usize>, &mut RowWriter<T>) + Sync,
     ) -> Result<Self, Error> {
+        Self::build_in_runs(store, (n_rows, ROW_ALIGNMENT), expected, scratch, fill)
+    }
+
+    /// As [`Self::build`], asking for `run` rows at a time.
+    pub fn build_in_runs<S: Send>(
+        store: &Store,
+        (n_rows, run): (usize, usize),
+        expected: usize,
+        scratch: impl Fn() -> S + Sync,
+        fill: impl Fn(&mut S, Range<usize>, &mut RowWriter<T>) + Sync,
+    ) -> Result<Self, Error> {
         let mut matrix = Self {
             offsets: store.with_capacity(n_rows + 1)?,
             columns: store.with_capacity(expected)?,
@@ -139,12 +150,11 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
                 writer.clear();
                 firsts.clear();
                 while writer.bytes() < WAVE_BYTES {
-                    let first = next.fetch_add(ROW_ALIGNMENT, Relaxed);
+                    let first = next.fetch_add(run, Relaxed);
                     if first >= n_rows {
                         break;
                     }
-                    let (rows, before) =
-                        (first..n_rows.min(first + ROW_ALIGNMENT), writer.ends.len());
+                    let (rows, before) = (first..n_rows.min(first + run), writer.ends.len());
                     fill(scratch, rows.clone(), writer);
                     assert_eq!(writer.ends.len() - before, rows.len());
                     firsts.push(first);
@@ -155,9 +165,7 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
                 .enumerate()
                 .flat_map(|(w, worker)| {
                     let end = worker.writer.ends.len();
-                    let rows = (0..end)
-                        .step_by(ROW_ALIGNMENT)
-                        .map(move |row| row..end.min(row + ROW_ALIGNMENT));
+                    let rows = (0..end).step_by(run).map(move |row| row..end.min(row + run));
                     worker
                         .firsts
                         .iter()
@@ -165,8 +173,9 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
                         .map(move |(&first, rows)| (first, (w, &worker.writer, rows)))
                 })
                 .collect();
-            runs.sort_by_key(|run| run.0);
-            matrix.append(runs.into_iter().map(|run| run.1))?;
+            runs.sort_by_key(|part| part.0);
+            matrix.append(runs.into_iter().map(|part| part.1))?;
+            crate::Interrupt::check()?;
             crate::progress(matrix.n_rows() as f64 / n_rows as f64);
         }
         matrix.columns.settle();
@@ -216,6 +225,22 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
             values.copy_from_slice(&writer.values[span]);
         });
         Ok(())
+    }
+
+    /// The matrix of these `rows`.
+    pub fn select(&self, store: &Store, rows: &[u32]) -> Result<Self, Error> {
+        Self::build(
+            store,
+            rows.len(),
+            self.n_entries(),
+            || (),
+            |(), run, out| {
+                for (columns, values) in rows[run].iter().map(|&i| self.view().row(i as usize)) {
+                    out.add(columns).copy_from_slice(values);
+                    out.end_row();
+                }
+            },
+        )
     }
 
     /// The transpose, which has `n_columns` rows. Its columns are in increasing order.

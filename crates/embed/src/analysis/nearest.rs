@@ -3,7 +3,7 @@
 //! Equal rows are searched for once. In a tree they would all tie, at a cost of their number squared.
 
 use bytemuck::{Pod, Zeroable};
-use heatwalk_kdtree::{Tree, neighbour_lists};
+use heatwalk_kdtree::Index;
 use heatwalk_store::{Array, Rows, Store};
 use rayon::prelude::*;
 
@@ -32,7 +32,7 @@ pub(super) fn by_coordinates(
     count: usize,
 ) -> Result<Array<Neighbour>, Error> {
     let (n, k) = coordinates.shape();
-    let mut points = store.with_capacity(Tree::room_for(n) * k)?;
+    let mut points = store.with_capacity(Index::room_for(n) * k)?;
     read_all(coordinates, points.grow(n * k)?);
     // Adding zero turns −0 into 0, so that equal rows have equal bits.
     points.par_iter_mut().for_each(|x| *x += 0.0);
@@ -44,7 +44,10 @@ pub(super) fn by_coordinates(
     points.truncate(ids.len() * k);
 
     let m = count.min(ids.len() - 1);
-    let search = || neighbour_lists(store, &Tree::new(store, points, &mut ids)?, m);
+    let search = || {
+        let index = Index::new(store, points, &mut ids, 0)?;
+        index.nearest(store, &index, m)
+    };
     let lists = (m > 0).then(search).transpose()?;
     let point_of_row = store.gather(&store.invert(&ids, n)?, 1, &firsts)?;
     deal_out(store, &point_of_row, ids.len(), count, |point| {

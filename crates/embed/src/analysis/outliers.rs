@@ -32,7 +32,7 @@ impl Model {
     /// `j ≠ i`, which is large where ties are few, weak or one-sided.
     pub fn outliers(&self) -> Result<Lazy<'_>, Error> {
         let (store, walker) = (&self.store, Walker::new(self)?);
-        let spacing = self.spacing()?;
+        let spacing = self.source()?.spacing(&self.store)?;
         let has_geometry = spacing.is_some();
         let spacing = spacing.map_or_else(|| looseness(&walker), Ok)?;
         let log = |place: usize| spacing[place].clamp(f64::MIN_POSITIVE, f64::MAX).ln();

@@ -9,7 +9,8 @@ use std::mem::swap;
 use heatwalk_store::{Array, Store};
 use rayon::prelude::*;
 
-use crate::model::{Chain, NO_GAP};
+use crate::chain::Chain;
+use crate::model::NO_GAP;
 use crate::{Error, Model};
 
 /// The vectors in a strip.

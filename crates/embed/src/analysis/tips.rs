@@ -17,7 +17,11 @@ pub(super) struct Tips<'a> {
 
 impl<'a> Tips<'a> {
     pub fn of(model: &'a Model) -> Result<Self, Error> {
-        let spacing = if model.report.neighbors.is_some() { model.spacing()? } else { None };
+        let spacing = if model.report.neighbors.is_some() {
+            model.source()?.spacing(&model.store)?
+        } else {
+            None
+        };
         let size = spacing.as_ref().and(model.report.neighbors).map_or(1, |m| m.div_ceil(2));
         Ok(Self { model, spacing, size })
     }

@@ -27,7 +27,7 @@ use self::moments::{Moments, ends, standard_scales};
 use self::pass::{add, pass};
 pub(crate) use self::pca::Pca;
 pub use self::recipe::Metric;
-pub(crate) use self::recipe::Recipe;
+pub use self::recipe::Recipe;
 use crate::Error;
 use crate::cloud::check_shape;
 
@@ -75,10 +75,6 @@ impl Preparation {
             preparation.typical = preparation.average(store, rows)?;
         }
         Ok(preparation)
-    }
-
-    pub fn recipe(&self) -> &Recipe {
-        &self.recipe
     }
 
     /// The number of columns of a row.

@@ -33,9 +33,13 @@ impl Metric {
 
 /// The steps, which are taken in the order periodic, standardize, pca, metric.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Recipe {
+#[non_exhaustive]
+pub struct Recipe {
+    /// How rows are compared.
     pub metric: Metric,
+    /// Whether columns are brought to mean 0 and variance 1.
     pub standardize: bool,
+    /// The principal components that are kept.
     pub pca: Option<usize>,
     /// Columns, each with its period.
     pub periodic: Vec<(usize, f64)>,
@@ -43,17 +47,17 @@ pub(crate) struct Recipe {
 
 impl Recipe {
     /// Whether the points are the rows themselves.
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 
     /// The dimension of the points.
-    pub fn dim(&self, n_columns: usize) -> usize {
+    pub(crate) fn dim(&self, n_columns: usize) -> usize {
         self.pca.unwrap_or(n_columns.saturating_add(self.periodic.len()))
     }
 
     /// Finds the faults that need no data to see.
-    pub fn check_alone(&self) -> Result<(), Error> {
+    pub(crate) fn check_alone(&self) -> Result<(), Error> {
         let invalid = |name, value, expected| Err(Error::InvalidOption { name, value, expected });
         if self.pca == Some(0) {
             return invalid("pca", "0".to_owned(), "at least 1");
@@ -75,7 +79,7 @@ impl Recipe {
     }
 
     /// Finds the faults that the table's shape shows, and those of [`Self::check_alone`].
-    pub fn check(&self, n_rows: usize, n_columns: usize) -> Result<(), Error> {
+    pub(crate) fn check(&self, n_rows: usize, n_columns: usize) -> Result<(), Error> {
         self.check_alone()?;
         if let Some(&(column, _)) = self.periodic.iter().find(|p| p.0 >= n_columns) {
             return Err(Error::NoPeriodicColumn { column, columns: n_columns });

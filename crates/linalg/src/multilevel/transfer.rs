@@ -106,7 +106,7 @@ impl Transfer {
         let edges = Packed::build(
             store,
             n,
-            expected,
+            expected * 3 / 4,
             Default::default,
             |scratch, rows, out: &mut RowWriter| {
                 for group in rows {

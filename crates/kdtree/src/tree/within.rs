@@ -1,28 +1,17 @@
 //! Searches with a known radius, which belongs either to the query or to the point found.
 
+use super::lanes::{Mask, bits};
+use super::walk::Visitor;
 use crate::hits::Hits;
-use crate::lanes::{Mask, bits};
-use crate::tree::Tree;
-use crate::walk::{Visitor, walk};
 use crate::{LEAF, Lanes};
 
-/// Finds the points within each query's own limit. Keeps its buffers between searches.
-#[derive(Default)]
-pub(crate) struct Within {
-    limits: Lanes,
-    hits: [Hits; LEAF],
+/// Finds the points within each query's own limit.
+pub(crate) struct Within<'a> {
+    pub limits: Lanes,
+    pub hits: &'a mut [Hits],
 }
 
-impl Within {
-    pub fn search(&mut self, tree: &Tree, queries: &Tree, leaf: usize, limits: Lanes) -> &[Hits] {
-        self.limits = limits;
-        self.hits.iter_mut().for_each(Hits::clear);
-        walk(tree, queries, leaf, self);
-        &self.hits[..queries.leaf_len(leaf)]
-    }
-}
-
-impl Visitor for Within {
+impl Visitor for Within<'_> {
     const SHRINKS: bool = false;
 
     #[inline(always)]
@@ -61,7 +50,7 @@ pub(crate) struct Reaching<'a> {
     pub of_point: &'a [f64],
     /// The longest reach below each node.
     pub of_node: &'a [f64],
-    pub hits: [Hits; LEAF],
+    pub hits: &'a mut [Hits],
 }
 
 impl Visitor for Reaching<'_> {

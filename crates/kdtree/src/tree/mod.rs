@@ -2,16 +2,33 @@
 //!
 //! The shape of the tree follows from the number of leaves, so nodes store only their boxes.
 
+mod lanes;
+mod leaf_index;
+mod nearest;
+mod order;
+mod outside;
+mod walk;
+mod within;
+
+use std::io;
+
 use bytemuck::Pod;
-use heatwalk_store::{Array, Error, Store};
+use heatwalk_store::{Array, Error, Loader, Saver, Store};
 use rayon::prelude::*;
 
-use crate::leaf_index::LeafIndex;
-use crate::order::{arrange, first_half};
+pub(crate) use lanes::{Mask, bits};
+use leaf_index::LeafIndex;
+pub(crate) use nearest::Nearest;
+pub(crate) use order::arrange;
+use order::first_half;
+pub(crate) use outside::groups_of_nodes;
+pub(crate) use walk::walk;
+pub(crate) use within::{Count, Reaching, Within};
+
 use crate::{LEAF, Lanes};
 
 /// Points in tree order, ready to be searched. A point's index is its place in that order.
-pub struct Tree {
+pub(crate) struct Tree {
     len: usize,
     dim: usize,
     /// For each leaf, one `Lanes` an axis. Absent points are NaN, which is within no distance.
@@ -69,17 +86,12 @@ impl Node {
 }
 
 impl Tree {
-    /// The points that a tree's array needs room for, if it is to hold `n` without being copied.
-    pub fn room_for(n: usize) -> usize {
-        n.next_multiple_of(LEAF)
-    }
-
     /// Builds the tree over the finite, row-major `points`, one for each of `ids` and at least
     /// one, and permutes `ids` into tree order.
     pub fn new(store: &Store, mut points: Array<f64>, ids: &mut [u32]) -> Result<Self, Error> {
         let (len, dim) = (ids.len(), points.len() / ids.len());
         arrange(&mut points, ids, &mut store.zeros(len)?);
-        points.grow((Self::room_for(len) - len) * dim)?.fill(f64::NAN);
+        points.grow((len.next_multiple_of(LEAF) - len) * dim)?.fill(f64::NAN);
         points.par_chunks_mut(LEAF * dim).for_each_init(Vec::new, |rows, leaf| {
             leaf.clone_into(rows);
             leaf.iter_mut().enumerate().for_each(|(k, x)| *x = rows[k % LEAF * dim + k / LEAF]);
@@ -99,44 +111,42 @@ impl Tree {
         self.len
     }
 
-    /// All coordinates, in the tree's own layout: what identifies it.
-    pub fn contents(&self) -> &[f64] {
-        &self.leaves
-    }
-
     /// The number of coordinates of a point.
     pub fn dim(&self) -> usize {
         self.dim
     }
 
-    /// The coordinates of point `i`.
-    pub fn point(&self, i: usize) -> impl Iterator<Item = f64> {
-        self.leaf(i / LEAF).iter().map(move |axis| axis[i % LEAF])
+    /// Sets `out` to the coordinates of point `i`.
+    pub fn read(&self, i: usize, out: &mut [f64]) {
+        out.iter_mut().zip(self.leaf(i / LEAF)).for_each(|(x, axis)| *x = axis[i % LEAF]);
     }
 
-    /// Keeps point `i` out of all later searches, and forgets its coordinates.
-    pub fn hide(&mut self, i: usize) {
-        self.leaves[i / LEAF * LEAF * self.dim + i % LEAF..]
-            .iter_mut()
-            .step_by(LEAF)
-            .take(self.dim)
-            .for_each(|x| *x = f64::NAN);
+    /// Overwrites point `i` with NaN, or with the coordinates that it had at first.
+    pub fn set(&mut self, i: usize, point: &[f64]) {
+        let stored = self.leaves[i / LEAF * LEAF * self.dim + i % LEAF..].iter_mut().step_by(LEAF);
+        stored.zip(point).for_each(|(stored, &x)| *stored = x);
     }
 
-    /// A tree of `count` of these points, spread evenly through the order, or of all if fewer.
-    /// The next point stands in for a hidden one.
-    pub fn sample(&self, store: &Store, count: usize) -> Result<Self, Error> {
-        let count = count.min(self.len);
-        let visible = |from: usize| {
-            (from..self.len)
-                .chain(0..from)
-                .find(|&i| self.point(i).all(f64::is_finite))
-                .unwrap_or(from)
-        };
-        let mut ids: Vec<_> =
-            (0..count).map(|s| visible((2 * s + 1) * self.len / (2 * count)) as u32).collect();
-        let points = store.collect(ids.iter().flat_map(|&i| self.point(i as usize)))?;
-        Self::new(store, points, &mut ids)
+    pub fn copy(&self, store: &Store) -> Result<Self, Error> {
+        let index = LeafIndex::new(bytemuck::cast_slice(&self.leaves), self.dim);
+        Ok(Self {
+            leaves: store.copy(&self.leaves)?,
+            boxes: store.copy(&self.boxes)?,
+            index,
+            ..*self
+        })
+    }
+
+    pub fn save(&self, out: &mut Saver) -> io::Result<()> {
+        out.put(&[self.len as u64])?;
+        out.put(&self.leaves)?;
+        out.put(&self.boxes)
+    }
+
+    pub fn load(store: &Store, dim: usize, from: &mut Loader) -> Result<Self, Error> {
+        let (len, leaves) = (from.get::<u64>(store)?[0] as usize, from.get(store)?);
+        let index = LeafIndex::new(bytemuck::cast_slice(&leaves), dim);
+        Ok(Self { len, dim, leaves, boxes: from.get(store)?, index })
     }
 
     /// One summary a node: `merge` over `of_point` of the points below it.

@@ -1,13 +1,13 @@
 //! What a sample of the points says about bandwidths, before any kernel is built.
 
-use heatwalk_kdtree::Tree;
+use heatwalk_kdtree::{Index, ranked};
 use heatwalk_store::Store;
 
 use crate::Error;
-use crate::groups::binding_range;
+use crate::islands::binding_range;
 
 /// Enough to estimate a mean row length to a few per cent.
-const SAMPLE: usize = 1024;
+pub(crate) const SAMPLE: usize = 1024;
 
 /// The default `m` for `n` distinct points. It grows as `log n`, or a long curve would snap at
 /// its widest gap, and shrinks for tiny inputs, which it would blur.
@@ -16,20 +16,21 @@ pub(crate) fn default_neighbors(n: usize) -> usize {
     (log + 3).max(15).min((n / 5).max(5)).min(n - 1)
 }
 
-pub(crate) fn sample(store: &Store, tree: &Tree) -> Result<Tree, Error> {
-    Ok(tree.sample(store, SAMPLE)?)
-}
-
 /// The squared distances from a sample of the points to their `m`-th neighbours, in order.
 pub(crate) struct Spacing(Vec<f64>);
 
 impl Spacing {
-    pub fn of(store: &Store, tree: &Tree) -> Result<Self, Error> {
-        // A sampled point finds itself first.
-        let mut distances =
-            tree.distances_to_rank(&sample(store, tree)?, default_neighbors(tree.n_points()) + 1);
+    pub fn new(mut distances: Vec<f64>) -> Option<Self> {
         distances.sort_by(f64::total_cmp);
-        Ok(Self(distances))
+        (!distances.is_empty()).then_some(Self(distances))
+    }
+
+    pub fn of(store: &Store, index: &Index) -> Result<Self, Error> {
+        // A sampled point finds itself first.
+        let (rank, ranks) = (default_neighbors(index.n_points()) + 1, &mut Vec::new());
+        let lists = index.nearest(store, &index.sample(store, SAMPLE)?, rank)?;
+        let distances = (0..lists.n_rows()).map(|i| ranked(lists.view().row(i).1, rank, ranks));
+        Self::new(distances.collect()).ok_or(Error::NoEdges)
     }
 
     /// The `ε` at which 19 points in 20 are bound to their `m` nearest.

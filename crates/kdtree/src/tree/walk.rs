@@ -3,8 +3,8 @@
 
 use pulp::{Simd, WithSimd};
 
-use crate::lanes::{Mask, bits, to_box, to_points, within};
-use crate::tree::{Node, Tree};
+use super::lanes::{Mask, bits, to_box, to_points, within};
+use super::{Node, Tree};
 use crate::{LEAF, Lanes};
 
 /// What a search wants from the walk.

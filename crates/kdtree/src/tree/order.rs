@@ -19,7 +19,11 @@ pub(crate) fn first_half(leaves: usize) -> usize {
 }
 
 /// Permutes the row-major `points`, and `ids` with them, into tree order. `keys` is scratch.
-pub(crate) fn arrange(points: &mut [f64], ids: &mut [u32], keys: &mut [i64]) {
+pub(crate) fn arrange<T: Copy + Into<f64> + Send>(
+    points: &mut [T],
+    ids: &mut [u32],
+    keys: &mut [i64],
+) {
     let n = ids.len();
     if n <= PACK {
         return;
@@ -41,11 +45,11 @@ pub(crate) fn arrange(points: &mut [f64], ids: &mut [u32], keys: &mut [i64]) {
     }
 }
 
-fn widest_axis(points: &[f64], dim: usize) -> usize {
+fn widest_axis<T: Copy + Into<f64>>(points: &[T], dim: usize) -> usize {
     let step = (points.len() / dim).div_ceil(SAMPLE) * dim;
     let spread = |axis: usize| {
         let (mut count, mut sum, mut squares) = (0.0, 0.0, 0.0);
-        for x in points[axis..].iter().step_by(step).map(|x| x - points[axis]) {
+        for x in points[axis..].iter().step_by(step).map(|&x| x.into() - points[axis].into()) {
             (count, sum, squares) = (count + 1.0, sum + x, squares + x * x);
         }
         squares - sum * sum / count
@@ -54,13 +58,19 @@ fn widest_axis(points: &[f64], dim: usize) -> usize {
 }
 
 /// Moves the `middle` rows that are lowest on `axis` to the front.
-fn partition(points: &mut [f64], ids: &mut [u32], keys: &mut [i64], axis: usize, middle: usize) {
+fn partition<T: Copy + Into<f64>>(
+    points: &mut [T],
+    ids: &mut [u32],
+    keys: &mut [i64],
+    axis: usize,
+    middle: usize,
+) {
     let dim = points.len() / ids.len();
     // Flipping a negative float's lower bits makes it sort as an integer, which is faster.
     let flip = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
     keys.iter_mut()
         .zip(points.chunks_exact(dim))
-        .for_each(|(key, row)| *key = flip(row[axis].to_bits() as i64));
+        .for_each(|(key, row)| *key = flip(row[axis].into().to_bits() as i64));
     let pivot = f64::from_bits(flip(*keys.select_nth_unstable(middle).1) as u64);
     let (front, back) = bytemuck::cast_slice_mut::<i64, u32>(keys).split_at_mut(ids.len());
     // Rows on the wrong side trade places: with each other, and then with rows at the pivot.
@@ -68,7 +78,7 @@ fn partition(points: &mut [f64], ids: &mut [u32], keys: &mut [i64], axis: usize,
         let list = |rows: Range<usize>, wanted: Ordering, list: &mut [u32]| {
             let mut count = 0;
             for row in rows {
-                let key = points[row * dim + axis];
+                let key: f64 = points[row * dim + axis].into();
                 list[count] = row as u32;
                 count += usize::from(i8::from(key > pivot) - i8::from(key < pivot) == wanted as i8);
             }

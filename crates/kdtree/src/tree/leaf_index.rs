@@ -7,8 +7,8 @@ use std::num::NonZero;
 
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
 
+use super::extent;
 use crate::Lanes;
-use crate::tree::extent;
 
 type Lookup = Box<dyn Fn(&[Lanes], NonZero<usize>) -> Vec<usize> + Send + Sync>;
 
@@ -43,7 +43,8 @@ impl LeafIndex {
 
 fn centre(axis: &Lanes) -> f64 {
     let [low, high] = extent(axis);
-    0.5 * (low + high)
+    // All of a leaf's points may be hidden.
+    if low <= high { 0.5 * (low + high) } else { 0.0 }
 }
 
 fn lookup<const K: usize>(leaves: &[Lanes], widest: &[(f64, usize)]) -> Lookup {

@@ -1,0 +1,278 @@
+//! The kernel of a matrix of affinities or distances, dense or sparse.
+//!
+//! A dense matrix is read a row at a time, and only the entries that the kernel needs are kept.
+//! Nodes are renumbered breadth first, so that linked ones are near in memory.
+
+mod entries;
+
+use heatwalk_kdtree::{Kernel, LocalKernel, ranked};
+use heatwalk_linalg::Components;
+use heatwalk_store::{Array, Packed, Rows, Sparse, Store};
+
+pub(crate) use entries::{Reader, check};
+use entries::{copies, keep_least, select, symmetrise};
+
+use crate::groups::{ANY_EDGE, Census, Core, Layout, split, stray_size};
+use crate::kernel::FixedBandwidth;
+use crate::members::{Members, Merged};
+use crate::spacing::{SAMPLE, Spacing};
+use crate::{DiffusionMap, Disconnected, Error, Precomputed, Report};
+
+/// Affinities under this share of the largest are dropped, so that `f32` holds what follows.
+const NEGLIGIBLE: f64 = 1e-20;
+
+/// A user's graph.
+pub(crate) struct Network {
+    pub members: Members,
+    /// What turns distances into weights. An affinity needs none.
+    pub kernel: Option<Kernel>,
+    /// Entries are multiplied by this power of two.
+    pub scale: f64,
+    /// The diagonal of an affinity, by point.
+    pub diagonal: Option<Array<f64>>,
+    /// The scaled entries of the weightless points, by the others' numbers. Distances are squared.
+    pub weightless: Sparse<f64>,
+}
+
+impl DiffusionMap {
+    /// The graph that `matrix` gives, and its kernel without the diagonal.
+    pub(crate) fn network(
+        &self,
+        store: &Store,
+        (matrix, kind): (&dyn Rows, Precomputed),
+        weights: Array<f64>,
+        report: &mut Report,
+    ) -> Result<(Network, Packed), Error> {
+        let (n, largest) = (weights.len(), check(matrix, kind)?);
+        let scale = 2f64.powi((-largest.log2()).clamp(-1000.0, 1000.0) as i32);
+        let firsts = match kind {
+            Precomputed::Affinity => store.tabulate(n, |row| row as u32)?,
+            Precomputed::Distance => copies(store, matrix, largest)?,
+        };
+        let mut merged = Merged::new(store, store.copy(&firsts)?, weights, self.epsilon.is_some())?;
+        let (links, fixed) = match kind {
+            Precomputed::Affinity => (affinities(store, matrix, scale, report)?, None),
+            Precomputed::Distance => {
+                self.distances(store, (matrix, scale), &firsts, &merged, report)?
+            }
+        };
+        matrix.release();
+        breadth_first(store, &links, &mut merged.weighted)?;
+        let members = merged.number(store)?;
+
+        let (count, view) = (members.weights.len(), links.view());
+        let of_point = |point: usize| {
+            let entries = view.entries(members.first_row[point] as usize);
+            let entries = entries.map(|(j, value)| (members.point_of_row[j], value));
+            entries.filter(move |entry| (entry.0 as usize) < count && entry.0 as usize != point)
+        };
+        let renumbered = |points: std::ops::Range<usize>, expected| {
+            Sparse::build(
+                store,
+                points.len(),
+                expected,
+                || (),
+                |(), rows, out| {
+                    for row in rows {
+                        of_point(points.start + row).for_each(|(j, value)| out.push(j, value));
+                        out.end_row();
+                    }
+                },
+            )
+        };
+        let weighed = |weight: &(dyn Fn(f64) -> f32 + Sync)| {
+            Packed::build(
+                store,
+                count,
+                links.n_entries(),
+                || (),
+                |(), rows, out| {
+                    for point in rows {
+                        of_point(point).for_each(|(j, value)| out.push(j, weight(value)));
+                        out.end_row();
+                    }
+                },
+            )
+        };
+        let mut diagonal = None;
+        let (kernel, packed) = match (kind, fixed) {
+            (Precomputed::Affinity, _) => {
+                let own = |row: usize| view.entries(row).find(|e| e.0 == row).map_or(0.0, |e| e.1);
+                diagonal = Some(store.tabulate(count, |i| own(members.first_row[i] as usize))?);
+                (None, weighed(&|affinity| affinity as f32)?)
+            }
+            (_, Some(FixedBandwidth { kernel, .. })) => {
+                (Some(Kernel::Fixed(kernel)), weighed(&|distance| kernel.weight(distance))?)
+            }
+            (_, None) => {
+                let (m, distances) =
+                    (self.neighbor_count(count)?, renumbered(0..count, links.n_entries())?);
+                let (kernel, packed) = LocalKernel::of_distances(store, &distances, m)?;
+                if let Some(point) = kernel.underflow() {
+                    return Err(Error::RangeTooWide { row: members.first_row[point] as usize });
+                }
+                report.neighbors = Some(m);
+                (Some(Kernel::Local(kernel)), packed)
+            }
+        };
+        let weightless = renumbered(count..members.first_row.len(), 0)?;
+        Ok((Network { members, kernel, scale, diagonal, weightless }, packed))
+    }
+
+    /// The squared distances between first rows that the kernel may need, and the fixed kernel.
+    fn distances(
+        &self,
+        store: &Store,
+        (matrix, scale): (&dyn Rows, f64),
+        firsts: &[u32],
+        merged: &Merged,
+        report: &mut Report,
+    ) -> Result<(Sparse<f64>, Option<FixedBandwidth>), Error> {
+        let (m, kind) = (self.neighbor_count(merged.weighted.len())?, Precomputed::Distance);
+        let mut counts = store.zeros::<u8>(firsts.len())?;
+        merged.weighted.iter().for_each(|&row| counts[row as usize] = 1);
+        // A sparse matrix may list any copy of a point, and may list a pair from either end.
+        let square = |i: usize, entries: &mut Vec<(u32, f64)>| {
+            entries.iter_mut().for_each(|e| *e = (firsts[e.0 as usize], (e.1 * scale).powi(2)));
+            entries.retain(|e| {
+                e.0 != firsts[i] && (matrix.sparse().is_some() || counts[e.0 as usize] == 1)
+            });
+            entries.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+            entries.dedup_by_key(|entry| entry.0);
+        };
+        let spacing = || {
+            let (mut reader, mut ranks) = (Reader::default(), Vec::new());
+            let step = merged.weighted.len().div_ceil(SAMPLE);
+            let sample = merged.weighted.iter().step_by(step).filter_map(|&row| {
+                let entries = reader.row(matrix, kind, row as usize);
+                square(row as usize, entries);
+                let distances: Vec<_> = entries.iter().map(|entry| entry.1).collect();
+                (!distances.is_empty()).then(|| ranked(&distances, m, &mut ranks))
+            });
+            Spacing::new(sample.collect()).ok_or(Error::NoEdges)
+        };
+        let fixed =
+            self.epsilon.map(|choice| FixedBandwidth::new(choice, self.cutoff, scale, spacing));
+        let fixed = fixed.transpose()?;
+        report.epsilon = fixed.as_ref().map(|fixed| fixed.epsilon);
+        let mut near = select(store, (matrix, kind), |i, entries| {
+            square(i, entries);
+            match &fixed {
+                Some(fixed) if counts[firsts[i] as usize] == 1 => {
+                    entries.retain(|e| e.1 <= fixed.kernel.limit())
+                }
+                None if matrix.sparse().is_none() => keep_least(entries, 4 * (m + 1)),
+                _ => {}
+            }
+        })?;
+        if merged.weighted.len() + merged.weightless.len() < firsts.len() {
+            near = pool(store, &near, firsts)?;
+        }
+        let (near, [_, unequal]) = symmetrise(store, near, f64::min)?;
+        if unequal > 0 {
+            report.warnings.push(format!(
+                "{unequal} distances differ from their mirror images, so each pair has the smaller"
+            ));
+        }
+        Ok((near, fixed))
+    }
+
+    /// Leaves the small components of a `network` out, as `disconnected` says.
+    pub(crate) fn trim(
+        &self,
+        store: &Store,
+        network: &Network,
+        matrix: Packed,
+        report: &mut Report,
+    ) -> Result<Core, Error> {
+        let (members, groups) = (&network.members, Components::of(store, &matrix, ANY_EDGE)?);
+        report.connected_components = groups.count;
+        match (groups.count, self.disconnected) {
+            (1, _) => return Core::whole(store, matrix, Some(groups)),
+            (count, _) if count == matrix.n_rows() => return Err(Error::NoEdges),
+            (_, Disconnected::Error) => return Err(split(members, &groups)),
+            _ => {}
+        }
+        let census = Census::of(store, members, &groups)?;
+        // If most of the graph is in small components, it is simply many of them.
+        let many = census.share(|group| census.is_small(group)) > 0.5;
+        let most = if many { stray_size(network.kernel.as_ref()) as f64 } else { f64::INFINITY };
+        let is_stray = |point: usize| {
+            let group = groups.labels[point] as usize;
+            // A walk cannot even stay at a node that has no entry.
+            let is_empty = census.sizes[group] == 1.0
+                && network.diagonal.as_ref().is_some_and(|d| d[point] == 0.0);
+            let is_small = census.is_small(group) && census.sizes[group] <= most;
+            is_empty || (is_small && self.disconnected == Disconnected::Join)
+        };
+        report.note_left_out(members.rows_by_set(store, |point| is_stray(point).then_some(0))?);
+        let layout = Layout::without(store, matrix.n_rows(), is_stray)?;
+        Ok(Core { matrix: layout.apply(store, matrix)?, components: None, layout })
+    }
+}
+
+/// The affinities, scaled and made symmetric.
+fn affinities(
+    store: &Store,
+    matrix: &dyn Rows,
+    scale: f64,
+    report: &mut Report,
+) -> Result<Sparse<f64>, Error> {
+    let given = select(store, (matrix, Precomputed::Affinity), |_, entries| {
+        entries.iter_mut().for_each(|entry| entry.1 *= scale);
+        entries.retain(|entry| entry.1 >= NEGLIGIBLE);
+    })?;
+    let (both, [alone, unequal]) = symmetrise(store, given, f64::max)?;
+    report.symmetrised = alone + unequal;
+    if report.symmetrised > 0 {
+        report.warnings.push(format!(
+            "the affinity was symmetrised: {alone} links were given one way only, and {unequal} had two weights, of which the larger counts"
+        ));
+    }
+    Ok(both)
+}
+
+/// `links` with each copy's entries moved to its first row, where the least of a column counts.
+fn pool(store: &Store, links: &Sparse<f64>, firsts: &[u32]) -> Result<Sparse<f64>, Error> {
+    let mut rows = store.tabulate(firsts.len(), |row| [firsts[row], row as u32])?;
+    rows.sort_unstable();
+    Ok(Sparse::build(store, firsts.len(), links.n_entries(), Vec::new, |entries, range, out| {
+        for first in range.map(|first| first as u32) {
+            let copies = rows[rows.partition_point(|row| row[0] < first)..].iter();
+            entries.clear();
+            for copy in copies.take_while(|row| row[0] == first) {
+                entries.extend(
+                    links.view().entries(copy[1] as usize).map(|(j, r)| (j as u32, r.to_bits())),
+                );
+            }
+            entries.sort_unstable();
+            entries.dedup_by_key(|entry| entry.0);
+            entries.iter().for_each(|&(j, bits)| out.push(j, f64::from_bits(bits)));
+            out.end_row();
+        }
+    })?)
+}
+
+/// Puts `rows` in the order of a breadth-first search of `links` among them.
+fn breadth_first(store: &Store, links: &Sparse<f64>, rows: &mut [u32]) -> Result<(), Error> {
+    let (roots, mut waiting) = (store.copy(rows)?, store.zeros::<u8>(links.n_rows())?);
+    let (waiting, links, mut queued, mut done) = (&mut *waiting, links.view(), 0, 0);
+    roots.iter().for_each(|&row| waiting[row as usize] = 1);
+    for root in roots.chunks(1) {
+        let mut next = root;
+        loop {
+            for &row in next {
+                if std::mem::take(&mut waiting[row as usize]) == 1 {
+                    rows[queued] = row;
+                    queued += 1;
+                }
+            }
+            if done == queued {
+                break;
+            }
+            next = links.row(rows[done] as usize).0;
+            done += 1;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! New rows to coordinates, a batch at a time, with their columns matched by name.
+
+use std::collections::HashMap;
+
+use heatwalk_store::{Array, Rows, SparseView};
+
+use crate::extension::{Queries, Step};
+use crate::model::column_weights;
+use crate::report::{count, listed_rows};
+use crate::source::{Geometry, batches};
+use crate::{Error, Lazy, Model, Time, precomputed};
+
+/// The coordinates of new points.
+#[derive(Debug)]
+pub struct Extended {
+    coordinates: Array<f64>,
+    k: usize,
+    far: Array<u32>,
+}
+
+impl Extended {
+    /// One row for each of the points.
+    pub fn coordinates(&self) -> Lazy<'_> {
+        Lazy::of(&self.coordinates, self.k)
+    }
+
+    /// The rows that lie far from all training points. Their coordinates are finite, but say only
+    /// which of the data is least far from them.
+    pub fn far(&self) -> &[u32] {
+        &self.far
+    }
+
+    /// A sentence about the rows that lie far, if there are any.
+    pub fn warning(&self) -> Option<String> {
+        let (count, rows) =
+            (count(self.far.len(), "point"), listed_rows(self.far.iter().copied(), self.far.len()));
+        (!self.far.is_empty()).then(|| {
+            format!("the coordinates of {count} far from all training data mean little ({rows})")
+        })
+    }
+}
+
+impl Model {
+    /// The coordinates of `points`, by the Nyström extension, at the time of the fit.
+    ///
+    /// A training point gets its own coordinates. If the training data and `points` both name
+    /// their columns, those are matched by name. For a precomputed model, each row holds a new
+    /// point's affinities or distances to the training rows.
+    pub fn transform(&self, points: &dyn Rows) -> Result<Extended, Error> {
+        self.transform_at(points, self.time)
+    }
+
+    /// As [`Self::transform`], at another `time`.
+    pub fn transform_at(&self, points: &dyn Rows, time: Time) -> Result<Extended, Error> {
+        time.check()?;
+        let (points, store, source) = (&self.matched(points)?, &self.store, self.source()?);
+        let (n, k, fill) = (points.shape().0, self.report.gaps.len(), self.coordinates_of(time)?);
+        let fill = |step: &Step, out: &mut [f64]| {
+            fill(step, &mut out[..k]);
+            out[k] = f64::from(step.is_far);
+        };
+        let mut extended =
+            Extended { coordinates: store.with_capacity(n * k)?, k, far: store.zeros(0)? };
+        if let Some(kind) = self.settings.precomputed {
+            precomputed::check(points, kind)?;
+        }
+        let dim =
+            if let Geometry::Points { index, .. } = &source.geometry { index.dim() } else { 0 };
+        for batch in batches(n, dim.max(k)) {
+            let table = if let Geometry::Points { index, space, .. } = &source.geometry {
+                let mut points = space.prepare(store, points, batch.clone())?;
+                space.rescale(&mut points);
+                source.tabulate_points(store, (index, points), k + 1, fill)?
+            } else {
+                source.tabulate(
+                    store,
+                    (&Queries::Given(points, batch.clone()), batch.len()),
+                    k + 1,
+                    fill,
+                )?
+            };
+            let out = extended.coordinates.grow(batch.len() * k)?.chunks_exact_mut(k);
+            for ((row, out), values) in batch.clone().zip(out).zip(table.chunks_exact(k + 1)) {
+                out.copy_from_slice(&values[..k]);
+                if values[k] > 0.0 {
+                    extended.far.push(row as u32)?;
+                }
+            }
+            heatwalk_store::progress(batch.end as f64 / n as f64);
+        }
+        Ok(extended)
+    }
+
+    /// What turns the step from a point into its coordinates at `time`.
+    pub(crate) fn coordinates_of(
+        &self,
+        time: Time,
+    ) -> Result<impl Fn(&Step, &mut [f64]) + Sync, Error> {
+        let psi: &[f64] = crate::model::once(&self.by_node, || {
+            Ok::<_, Error>(self.store.gather(
+                &self.values,
+                self.report.gaps.len(),
+                &self.first_row,
+            )?)
+        })?;
+        let [of_psi, of_average] =
+            [0.0, 1.0].map(|steps| column_weights(&self.report.gaps, time, steps));
+        Ok(move |step: &Step, out: &mut [f64]| {
+            let weights = match step.nearest {
+                Some((node, 0.0)) => {
+                    out.copy_from_slice(&psi[node * out.len()..][..out.len()]);
+                    &of_psi
+                }
+                _ => {
+                    step.average(psi, out);
+                    &of_average
+                }
+            };
+            out.iter_mut().zip(weights).for_each(|(x, weight)| *x *= weight);
+        })
+    }
+
+    /// `rows`, with the training data's columns.
+    pub(crate) fn matched<'a>(&self, rows: &'a dyn Rows) -> Result<Matched<'a>, Error> {
+        let (expected, given) = (self.report.n_features, rows.shape().1);
+        let order = match (self.column_names(), rows.column_names()) {
+            (Some(wanted), Some(names)) if wanted != names => {
+                let mut places = HashMap::new();
+                for (column, name) in names.iter().enumerate() {
+                    places.entry(name).and_modify(|place| *place = None).or_insert(Some(column));
+                }
+                let find = |name: &String| match places.get(name) {
+                    Some(&Some(column)) => Ok(column),
+                    found => Err(Error::UnmatchedColumn {
+                        name: name.clone(),
+                        fault: if found.is_some() {
+                            "several columns"
+                        } else {
+                            "no numeric column"
+                        },
+                    }),
+                };
+                Some(wanted.iter().map(find).collect::<Result<_, _>>()?)
+            }
+            _ if given != expected => return Err(Error::ColumnCount { given, expected }),
+            _ => None,
+        };
+        Ok(Matched { rows, order })
+    }
+}
+
+/// Some columns of a table, in another order.
+pub(crate) struct Matched<'a> {
+    rows: &'a dyn Rows,
+    order: Option<Vec<usize>>,
+}
+
+impl Rows for Matched<'_> {
+    fn shape(&self) -> (usize, usize) {
+        (self.rows.shape().0, self.order.as_ref().map_or(self.rows.shape().1, Vec::len))
+    }
+
+    fn read(&self, first: usize, out: &mut [f64]) {
+        let Some(order) = &self.order else { return self.rows.read(first, out) };
+        let mut all = vec![0.0; self.rows.shape().1];
+        for (row, out) in (first..).zip(out.chunks_exact_mut(order.len())) {
+            self.rows.read(row, &mut all);
+            out.iter_mut().zip(order).for_each(|(out, &column)| *out = all[column]);
+        }
+    }
+
+    fn sparse(&self) -> Option<SparseView<'_, f64>> {
+        self.rows.sparse().filter(|_| self.order.is_none())
+    }
+}

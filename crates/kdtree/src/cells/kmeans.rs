@@ -1,0 +1,111 @@
+//! The centres of the cells: a few rounds of k-means on a sample, in `O(n d)` a round.
+
+use std::sync::OnceLock;
+
+use fastrand::Rng;
+use heatwalk_store::{Array, Error, Store};
+use rayon::prelude::*;
+
+use super::{Cells, Scanner, unit_for};
+use crate::tree::arrange;
+
+/// Smaller cells than this waste the panels' lanes.
+const LEAST_CELL: usize = 128;
+
+/// The sampled points for each centre.
+const SAMPLE: usize = 32;
+
+const ROUNDS: usize = 4;
+
+/// The points that one task assigns.
+const RUN: usize = 192;
+
+/// About `2√n` centres for the row-major `points`, near ones next to each other.
+pub(super) fn centres(
+    store: &Store,
+    points: &Array<f64>,
+    dim: usize,
+    seed: u64,
+) -> Result<Array<f64>, Error> {
+    let _span = tracing::debug_span!("k-means").entered();
+    let (n, mut rng) = (points.len() / dim, Rng::with_seed(seed));
+    let count = (2 * n.isqrt()).min(n / LEAST_CELL);
+    if count < 8 {
+        return median(store, points, dim);
+    }
+    // One row from each of `size` stretches, so that sorted rows mislead nothing.
+    let mut draw = |from: &Array<f64>, size: usize| {
+        let n = from.len() / dim;
+        let rows = (0..size).map(|s| rng.usize(s * n / size..(s + 1) * n / size) as u32);
+        store.gather(from, dim, &store.collect(rows)?)
+    };
+    let sample = draw(points, count * SAMPLE)?;
+    let mut centres = draw(&sample, count)?;
+    for _ in 0..ROUNDS {
+        let (order, starts) = sort(store, &assign(store, &centres, &sample, dim)?, count)?;
+        centres.par_chunks_mut(dim).zip(starts.par_windows(2)).for_each(|(centre, ends)| {
+            let members = &order[ends[0] as usize..ends[1] as usize];
+            let share = 1.0 / members.len() as f64;
+            for (k, &i) in members.iter().enumerate() {
+                let kept = f64::from(k > 0);
+                let point = &sample[i as usize * dim..];
+                centre.iter_mut().zip(point).for_each(|(c, x)| *c = kept * *c + share * x);
+            }
+        });
+    }
+    arrange(&mut centres, &mut vec![0; count], &mut vec![0; count]);
+    Ok(centres)
+}
+
+/// The median on each axis of up to 64 of `points`. Unlike a mean, no outlier can move it.
+fn median(store: &Store, points: &[f64], dim: usize) -> Result<Array<f64>, Error> {
+    let step = (points.len() / dim).div_ceil(64) * dim;
+    store.tabulate(dim, |axis| {
+        let mut values: Vec<_> = points[axis..].iter().step_by(step).copied().collect();
+        let middle = values.len() / 2;
+        *values.select_nth_unstable_by(middle, f64::total_cmp).1
+    })
+}
+
+/// The nearest of `centres` to each of `points`, exactly: by a search of the centres as one cell.
+pub(super) fn assign(
+    store: &Store,
+    centres: &[f64],
+    points: &[f64],
+    dim: usize,
+) -> Result<Array<u32>, Error> {
+    let mut homes = store.zeros(points.len() / dim)?;
+    if centres.len() == dim {
+        return Ok(homes);
+    }
+    let index = Cells {
+        dim,
+        unit: unit_for(centres),
+        narrow: store.zeros(0)?,
+        wide: store.copy(centres)?,
+        centres: median(store, centres, dim)?,
+        starts: store.collect([0, (centres.len() / dim) as u32])?,
+        caution: 1.0,
+        panels: OnceLock::new(),
+    };
+    index.prepare(store)?;
+    let runs = homes.par_chunks_mut(RUN).zip(points.par_chunks(RUN * dim));
+    runs.for_each_init(Scanner::default, |scanner, (homes, points)| {
+        scanner.closest(&index, points, homes);
+    });
+    Ok(homes)
+}
+
+/// The points by cell, and where each of the `count` cells starts among them.
+pub(super) fn sort(
+    store: &Store,
+    homes: &[u32],
+    count: usize,
+) -> Result<(Array<u32>, Array<u32>), Error> {
+    let mut starts = store.zeros::<u32>(count + 1)?;
+    homes.iter().for_each(|&home| starts[home as usize + 1] += 1);
+    (0..count).for_each(|cell| starts[cell + 1] += starts[cell]);
+    let mut keys = store.tabulate(homes.len(), |i| u64::from(homes[i]) << 32 | i as u64)?;
+    keys.par_sort_unstable();
+    Ok((store.tabulate(keys.len(), |at| keys[at] as u32)?, starts))
+}
