@@ -162,6 +162,8 @@ impl Embed {
             let figure = Figure {
                 title: &title,
                 coordinates: &coordinates,
+                axes: &[],
+                colour: None,
                 eigenvalues: &report.eigenvalues,
                 gaps: &report.gaps,
             };

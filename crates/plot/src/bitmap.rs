@@ -1,38 +1,32 @@
 //! A scene as a PNG file.
 
-use plotters::prelude::{BitMapBackend, Color, DrawingBackend, RGBColor};
-
 use crate::Error;
 use crate::font::Font;
-use crate::scene::{HEIGHT, Image, Position, Scene, WIDTH, disc};
+use crate::image::Image;
+use crate::scene::{CURVE_WIDTH, Scene, disc, stroke};
 
-pub fn render(scene: &Scene, font: &Font) -> Result<Vec<u8>, Error> {
-    let (width, height) = (WIDTH as u32, HEIGHT as u32);
-    let mut rgb = vec![u8::MAX; (3 * width * height) as usize];
-
-    // plotters' circles have ragged edges, so dots are painted by coverage, like text.
-    let mut coverage: Vec<(Position, RGBColor, f32)> = Vec::new();
+pub fn render(scene: &Scene, (width, height): (i32, i32), font: &Font) -> Result<Vec<u8>, Error> {
+    let mut page = Image::white(width, height);
+    for ((left, top), image) in &scene.images {
+        for (y, line) in (*top..).zip(image.rgb.chunks(3 * image.width as usize)) {
+            page.rgb[3 * (y * width + left) as usize..][..line.len()].copy_from_slice(line);
+        }
+    }
+    let lines = scene.lines.iter().map(|line| {
+        (stroke(&[line.from, line.to].map(|(x, y)| (x as f32, y as f32)), 1.0), line.colour)
+    });
+    let curves =
+        scene.curves.iter().map(|curve| (stroke(&curve.points, CURVE_WIDTH), curve.colour));
+    for (pixels, colour) in lines.chain(curves) {
+        pixels.into_iter().for_each(|(pixel, cover)| page.blend(pixel, colour, cover));
+    }
     for dot in &scene.dots {
-        let (x, y) = dot.centre;
-        let pixels = disc(dot.radius as f32).into_iter();
-        coverage.extend(pixels.map(|((dx, dy), cover)| ((x + dx, y + dy), dot.colour, cover)));
+        for ((dx, dy), cover) in disc(dot.radius as f32) {
+            page.blend((dot.centre.0 + dx, dot.centre.1 + dy), dot.colour, cover);
+        }
     }
     for text in &scene.texts {
-        font.rasterise(text, |pixel, cover| coverage.push((pixel, text.colour, cover)));
+        font.rasterise(text, |pixel, cover| page.blend(pixel, text.colour, cover));
     }
-
-    let mut page = BitMapBackend::with_buffer(&mut rgb, (width, height));
-    for (corner, image) in &scene.images {
-        let size = (image.width, image.height);
-        page.blit_bitmap(*corner, size, &image.rgb).map_err(Error::backend)?;
-    }
-    for line in &scene.lines {
-        page.draw_line(line.from, line.to, &line.colour.stroke_width(1)).map_err(Error::backend)?;
-    }
-    for (pixel, colour, cover) in coverage {
-        let colour = colour.mix(cover.into()).to_backend_color();
-        page.draw_pixel(pixel, colour).map_err(Error::backend)?;
-    }
-    drop(page);
-    Image { width, height, rgb }.to_png()
+    page.to_png()
 }

@@ -1,4 +1,5 @@
-//! Points as a square raster: colour is their mean shade, opacity the logarithm of their number.
+//! Points as a raster: a pixel has the colour of its front point, or their mean, and its opacity
+//! is the logarithm of their number.
 //!
 //! A point costs one addition. Dots are drawn once for each occupied pixel, and shrink as those
 //! grow in number, so the rest of the work is bounded. Sizing them by pixels, not by points, also
@@ -6,19 +7,26 @@
 
 use plotters::style::RGBColor;
 
-use crate::scene::{Image, disc};
-
-/// The side of the raster in pixels.
-pub const SIDE: usize = 760;
+use crate::axes::Panel;
+use crate::image::{Image, mix};
+use crate::scene::{GREY, disc};
 
 /// The points in each pixel.
-pub struct Density(Vec<Bin>);
+pub struct Density {
+    bins: Vec<Bin>,
+    width: usize,
+    height: usize,
+    /// Whether a pixel takes the mean of its points' levels.
+    averaged: bool,
+}
 
-/// In `f64`, since an `f32` stops counting at 2²⁴.
 #[derive(Clone, Copy, Default)]
 struct Bin {
-    count: f64,
-    shade: f64,
+    count: u32,
+    /// The points that have a level. The others are grey, and behind them.
+    shaded: u32,
+    level: f32,
+    front: f32,
 }
 
 /// The dots over a pixel, each counted by how much of the pixel it covers.
@@ -26,53 +34,72 @@ struct Bin {
 struct Ink {
     cover: f32,
     count: f32,
-    shade: f32,
+    colour: RGBColor,
 }
 
 impl Density {
-    pub fn new() -> Self {
-        Self(vec![Bin::default(); SIDE * SIDE])
+    pub fn new(panel: Panel, averaged: bool) -> Self {
+        let (width, height) = (panel.width as usize, panel.height as usize);
+        Self { bins: vec![Bin::default(); width * height], width, height, averaged }
     }
 
-    /// Adds a point at `x` from the left and `y` from the bottom. All three run from 0 to 1.
-    pub fn add(&mut self, x: f64, y: f64, shade: f64) {
-        let bin = &mut self.0[pixel(1.0 - y) * SIDE + pixel(x)];
-        bin.count += 1.0;
-        bin.shade += shade;
+    /// Adds a point at its place from the left, the bottom and the back, each from 0 to 1.
+    pub fn add(&mut self, [x, y, front]: [f64; 3], level: Option<f32>) {
+        let bin = &mut self.bins[pixel(1.0 - y, self.height) * self.width + pixel(x, self.width)];
+        bin.count = bin.count.saturating_add(1);
+        let Some(level) = level else { return };
+        bin.shaded = bin.shaded.saturating_add(1);
+        if self.averaged {
+            bin.level += (level - bin.level) / bin.shaded as f32;
+        } else if front as f32 >= bin.front {
+            bin.level = level;
+        }
+        bin.front = bin.front.max(front as f32);
     }
 
-    /// The points on white, with `palette` giving the colour of a shade.
-    pub fn paint(&self, palette: impl Fn(f32) -> RGBColor) -> Image {
-        let occupied = self.0.iter().filter(|bin| bin.count > 0.0).count();
-        let radius = (26.0 * (occupied as f32).powf(-0.27)).clamp(0.9, 9.0);
-        let inks = self.spread(radius);
+    /// Lays the points over `image`. Even lone `bold` dots are nearly opaque, and `hazy` ones pale
+    /// towards the back.
+    pub fn paint(&self, image: &mut Image, palette: &[RGBColor], bold: bool, hazy: bool) {
+        let occupied = |&index: &u32| self.bins[index as usize].count > 0;
+        let mut order: Vec<u32> = (0..self.bins.len() as u32).filter(occupied).collect();
+        if !self.averaged {
+            order.sort_by_cached_key(|&index| self.bins[index as usize].front.to_bits());
+        }
+        let side = (self.bins.len() as f32).sqrt() / 760.0;
+        let radius = (side.sqrt() * 26.0 * (order.len() as f32).powf(-0.27))
+            .min(9.0 * side.powf(0.8))
+            .max(0.9);
+        let inks = self.spread(&order, radius, |bin| {
+            let colour = if bin.shaded > 0 { palette[bin.level as usize] } else { GREY };
+            let haze = if hazy { (0.75 - bin.front).clamp(0.0, 0.5) } else { 0.0 };
+            mix(colour, RGBColor(255, 255, 255), haze)
+        });
 
         // A lone dot must show, but the smaller it is, the more of the range goes to density.
-        let faintest = (0.15 + 0.17 * radius).min(0.9);
+        let faintest = (0.15 + 0.17 * radius).clamp(if bold { 0.8 } else { 0.0 }, 0.9);
         let log_full = crowded(&inks).max(2.0).ln();
-        let colours: [RGBColor; 256] = std::array::from_fn(|level| palette(level as f32 / 255.0));
-        let mut rgb = vec![u8::MAX; 3 * SIDE * SIDE];
-        for (out, ink) in rgb.chunks_exact_mut(3).zip(&inks).filter(|(_, ink)| ink.cover > 0.0) {
+        for (index, ink) in (0..).zip(&inks).filter(|(_, ink)| ink.cover > 0.0) {
             let depth = ((ink.count / ink.cover.min(1.0)).ln() / log_full).clamp(0.0, 1.0);
             let opacity = ink.cover.min(1.0) * (faintest + (1.0 - faintest) * depth);
-            let RGBColor(r, g, b) = colours[usize::from((255.0 * ink.shade / ink.count) as u8)];
-            out.copy_from_slice(&[r, g, b].map(|c| 255 - (opacity * f32::from(255 - c)) as u8));
+            image.blend((index % image.width, index / image.width), ink.colour, opacity);
         }
-        Image { width: SIDE as u32, height: SIDE as u32, rgb }
     }
 
-    fn spread(&self, radius: f32) -> Vec<Ink> {
+    /// Draws a dot for each of the bins in `order`, each over the earlier ones.
+    fn spread(&self, order: &[u32], radius: f32, colour: impl Fn(&Bin) -> RGBColor) -> Vec<Ink> {
         let dot = disc(radius);
-        let mut inks = vec![Ink::default(); SIDE * SIDE];
-        for (index, bin) in self.0.iter().enumerate().filter(|(_, bin)| bin.count > 0.0) {
+        let mut inks = vec![Ink::default(); self.bins.len()];
+        for index in order.iter().map(|&index| index as usize) {
+            let (bin, colour) = (self.bins[index], colour(&self.bins[index]));
             for &((dx, dy), cover) in &dot {
-                let x = (index % SIDE).wrapping_add_signed(dx as isize);
-                let y = (index / SIDE).wrapping_add_signed(dy as isize);
-                if x < SIDE && y < SIDE {
-                    let ink = &mut inks[y * SIDE + x];
+                let x = (index % self.width).wrapping_add_signed(dx as isize);
+                let y = (index / self.width).wrapping_add_signed(dy as isize);
+                if x < self.width && y < self.height {
+                    let ink = &mut inks[y * self.width + x];
                     ink.cover += cover;
                     ink.count += cover * bin.count as f32;
-                    ink.shade += cover * bin.shade as f32;
+                    let hidden = if self.averaged { ink.cover } else { ink.cover.min(1.0) };
+                    ink.colour = mix(ink.colour, colour, cover / hidden);
                 }
             }
         }
@@ -80,9 +107,9 @@ impl Density {
     }
 }
 
-/// The pixel that holds `place`, which runs from 0 to 1.
-pub fn pixel(place: f64) -> usize {
-    ((place * SIDE as f64) as usize).min(SIDE - 1)
+/// The one of `count` pixels that holds `place`, which runs from 0 to 1.
+pub fn pixel(place: f64, count: usize) -> usize {
+    ((place * count as f64) as usize).min(count - 1)
 }
 
 /// The count that is drawn opaque: not the largest, or one pile would bleach all else.

@@ -36,6 +36,48 @@ pub enum Error {
         /// The library's reason.
         cause: String,
     },
+    /// An axis names a coordinate that the points lack.
+    #[error("there is no coordinate {axis} to draw; choose from 1 to {coordinates}")]
+    NoSuchAxis {
+        /// The coordinate, counted from 1.
+        axis: usize,
+        /// The number of coordinates.
+        coordinates: usize,
+    },
+    /// More axes than space has.
+    #[error("cannot draw {axes} axes; choose at most 3")]
+    TooManyAxes {
+        /// The number asked for.
+        axes: usize,
+    },
+    /// A list of [`Bandwidths`](crate::Bandwidths) has the wrong length.
+    #[error("got {epsilons} bandwidths but a list of {values} values; give one for each")]
+    BandwidthMismatch {
+        /// The number of bandwidths.
+        epsilons: usize,
+        /// The length of the list.
+        values: usize,
+    },
+    /// The values of an image are not whole rows.
+    #[error("cannot draw {values} values as rows of {line}; give one or more whole rows")]
+    RaggedImage {
+        /// The number of values.
+        values: usize,
+        /// The number in a row.
+        line: usize,
+    },
+    /// The page would take too much memory.
+    #[error(
+        "the picture would be {width} × {height} pixels, and the limit is {limit} in all; use fewer or smaller panels"
+    )]
+    TooLarge {
+        /// Its width.
+        width: i64,
+        /// Its height.
+        height: i64,
+        /// The most pixels.
+        limit: i64,
+    },
 }
 
 impl Error {

@@ -1,44 +1,24 @@
-//! The figure as callers describe it, and the formats it comes in.
-
-use std::path::Path;
+//! [`Figure`]: an embedding beside its spectrum.
 
 use heatwalk_store::Rows;
 
-use crate::font::Font;
-use crate::scene::{Align, Scene, Text, WIDTH};
-use crate::{Error, bitmap, scatter, spectrum, svg};
+use crate::{Colour, Error, ImageFormat, Scatter, Sheet, spectrum};
 
-const TITLE_SIZE: f32 = 26.0;
-
-/// The file format of a picture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ImageFormat {
-    /// 1600 × 960 pixels.
-    Png,
-    /// Axes and text as vectors, around the scatter as an embedded PNG.
-    Svg,
-}
-
-impl ImageFormat {
-    /// The format that the extension of `path` names, in upper or lower case.
-    pub fn of(path: &Path) -> Result<Self, Error> {
-        match path.extension() {
-            Some(extension) if extension.eq_ignore_ascii_case("png") => Ok(Self::Png),
-            Some(extension) if extension.eq_ignore_ascii_case("svg") => Ok(Self::Svg),
-            _ => Err(Error::UnknownFormat { path: path.to_owned() }),
-        }
-    }
-}
+const SIDE: usize = 760;
+const SPECTRUM_WIDTH: usize = 370;
 
 /// An embedding and its spectrum, to be drawn side by side.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Figure<'a> {
-    /// Any text. Control characters are replaced, and what does not fit on a line is cut.
+    /// Any text.
     pub title: &'a str,
-    /// A row for each point. The first column is drawn against the second and coloured by the
-    /// third; a single column is drawn against its rank. Points where one of these is not finite
-    /// are left out.
+    /// A row for each point. Points where a coordinate that is shown is not finite are left out.
     pub coordinates: &'a dyn Rows,
+    /// The coordinates to show, counted from 1: one against its rank, two in the plane, or three
+    /// in space. If empty, the first two, with the third as the colour unless there is another.
+    pub axes: &'a [usize],
+    /// The colour of each row.
+    pub colour: Option<Colour<'a>>,
     /// The eigenvalues λ, largest first, without the trivial one.
     pub eigenvalues: &'a [f64],
     /// 1 − λ for each eigenvalue, which keeps the digits that λ loses near 1.
@@ -46,6 +26,17 @@ pub struct Figure<'a> {
 }
 
 impl Figure<'_> {
+    /// Whether `axes` suits an embedding of so many `coordinates`, which is known before a fit.
+    pub fn check_axes(axes: &[usize], coordinates: usize) -> Result<(), Error> {
+        if axes.len() > 3 {
+            return Err(Error::TooManyAxes { axes: axes.len() });
+        }
+        match axes.iter().find(|axis| !(1..=coordinates).contains(axis)) {
+            Some(&axis) => Err(Error::NoSuchAxis { axis, coordinates }),
+            None => Ok(()),
+        }
+    }
+
     /// The contents of the picture's file.
     pub fn render(&self, format: ImageFormat) -> Result<Vec<u8>, Error> {
         let (points, coordinates) = self.coordinates.shape();
@@ -56,17 +47,39 @@ impl Figure<'_> {
         if eigenvalues != gaps {
             return Err(Error::SpectrumMismatch { eigenvalues, gaps });
         }
+        Self::check_axes(self.axes, coordinates)?;
 
-        let font = Font::load()?;
-        let mut scene = Scene::default();
-        let left = scatter::PANEL.left;
-        let title = font.one_line(self.title, TITLE_SIZE, (WIDTH - left - 40) as f32);
-        scene.texts.push(Text { size: TITLE_SIZE, ..Text::new(title, (left, 38), Align::Start) });
-        scatter::draw(&mut scene, self.coordinates);
-        spectrum::draw(&mut scene, self.eigenvalues, self.gaps);
-        match format {
-            ImageFormat::Png => bitmap::render(&scene, &font),
-            ImageFormat::Svg => svg::render(&scene),
-        }
+        let (read, shown) = match self.axes {
+            [] if self.colour.is_some() => (&[1, 2][..coordinates.min(2)], coordinates.min(2)),
+            [] => (&[1, 2, 3][..coordinates.min(3)], coordinates.min(2)),
+            axes => (axes, axes.len()),
+        };
+        let names: Vec<String> = read.iter().map(|axis| format!("coordinate {axis}")).collect();
+        let third = || names.get(2).map_or(Colour::plain(""), |name| Colour::third(name));
+        let colour = self.colour.clone().unwrap_or_else(third);
+        let columns = read.iter().map(|axis| axis - 1).collect();
+        let scatter = Scatter::of(&names[..shown]).columns(self.coordinates, columns, colour);
+
+        let mut sheet = Sheet::new(self.title, 2);
+        let (scene, drawn) = scatter.draw(sheet.panel_size(SIDE, SIDE).panel())?;
+        sheet.add(&heading(drawn, points), scene).panel_size(SPECTRUM_WIDTH, SIDE);
+        sheet.add("Spectrum", spectrum::draw(sheet.panel(), self.eigenvalues, self.gaps));
+        sheet.render(format)
+    }
+}
+
+fn heading(drawn: usize, rows: usize) -> String {
+    let noun = if rows == 1 { "point" } else { "points" };
+    if drawn == rows {
+        format!("{} {noun}", grouped(rows))
+    } else {
+        format!("{} of {} {noun}; the rest are not finite", grouped(drawn), grouped(rows))
+    }
+}
+
+fn grouped(count: usize) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
     }
 }

@@ -6,7 +6,7 @@
 use ab_glyph::{Font as _, FontRef, point};
 
 use crate::Error;
-use crate::scene::{Align, Position, Text};
+use crate::scene::{Position, Text};
 
 /// DejaVu Sans, which has Greek, Cyrillic, superscripts and the minus sign.
 pub struct Font(FontRef<'static>);
@@ -20,32 +20,33 @@ impl Font {
         FontRef::try_from_slice(dejavu::sans::regular()).map(Self).map_err(Error::backend)
     }
 
-    /// `text` without characters that break a line or an XML file, and cut to `width` pixels.
-    pub fn one_line(&self, text: &str, size: f32, width: f32) -> String {
-        let mut line = String::new();
-        let mut room = width - self.advance('…', size);
-        for character in text.chars().map(printable) {
-            // Combining marks have no width, but must not make the line endless. A viewer of the
-            // SVG draws what this font lacks, such as Chinese, about an em wide.
-            let least = if self.0.glyph_id(character).0 == 0 { size } else { size / 4.0 };
-            room -= self.advance(character, size).max(least);
+    /// Replaces the characters that break a line or an XML file, and cuts `text` to its room.
+    pub fn fit(&self, text: &mut Text) {
+        let (mut line, size) = (String::new(), text.size);
+        let mut room = text.room as f32 - self.advance('…', size);
+        for character in text.content.chars().map(printable) {
+            room -= self.allowance(character, size);
             if room < 0.0 {
                 line.push('…');
                 break;
             }
             line.push(character);
         }
-        line
+        text.content = line;
+    }
+
+    /// Two opposite corners of the box around `text`.
+    pub fn corners(&self, text: &Text) -> [Position; 2] {
+        let width: f32 = text.content.chars().map(|c| self.allowance(c, text.size)).sum();
+        let start = text.align.start(width);
+        [(start, -0.6 * text.size), (start + width, 0.6 * text.size)]
+            .map(|(along, across)| text.pixel(along as i32, across as i32))
     }
 
     /// Calls `paint` with each pixel that `text` touches and the share of it that is covered.
     pub fn rasterise(&self, text: &Text, mut paint: impl FnMut(Position, f32)) {
         let width: f32 = text.content.chars().map(|c| self.advance(c, text.size)).sum();
-        let mut pen = match text.align {
-            Align::Start => 0.0,
-            Align::Middle => -width / 2.0,
-            Align::End => -width,
-        };
+        let mut pen = text.align.start(width);
         let baseline = (Self::MIDLINE * text.size).round();
         // ab_glyph's scale is the height of a line, not of an em.
         let scale = text.size * self.0.height_unscaled() / Self::UNITS_PER_EM;
@@ -57,10 +58,16 @@ impl Font {
             let corner = outline.px_bounds().min;
             outline.draw(|x, y, cover| {
                 let (along, across) = (corner.x as i32 + x as i32, corner.y as i32 + y as i32);
-                let (x, y) = if text.upward { (across, -along) } else { (along, across) };
-                paint((text.at.0 + x, text.at.1 + y), cover.min(1.0));
+                paint(text.pixel(along, across), cover.min(1.0));
             });
         }
+    }
+
+    /// The most that a character takes. Combining marks have no width, but must not make a line
+    /// endless. A viewer of the SVG draws what this font lacks, such as Chinese, about an em wide.
+    fn allowance(&self, character: char, size: f32) -> f32 {
+        let least = if self.0.glyph_id(character).0 == 0 { size } else { size / 4.0 };
+        self.advance(character, size).max(least)
     }
 
     fn advance(&self, character: char, size: f32) -> f32 {

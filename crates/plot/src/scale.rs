@@ -1,4 +1,4 @@
-//! Linear scales with round, short tick labels, for any finite numbers.
+//! Linear and logarithmic scales with round, short tick labels, for any finite numbers.
 
 /// The room between the data and the frame, as a share of the data's extent.
 pub const MARGIN: f64 = 0.04;
@@ -27,6 +27,12 @@ impl Extent {
     /// Half, because the whole can overflow.
     pub fn half_length(self) -> f64 {
         self.high / 2.0 - self.low / 2.0
+    }
+
+    /// Widened about its middle, if its half length is under `half`.
+    pub fn at_least(self, half: f64) -> Self {
+        let middle = self.low.midpoint(self.high);
+        self.with(middle - half.max(0.0)).with(middle + half.max(0.0))
     }
 }
 
@@ -67,10 +73,21 @@ impl Scale {
         Self { low: low - spare, high: high + spare, unit, exponent, least_step: 0.0 }
     }
 
+    /// A scale with nothing to spare, however short `extent` is beside its distance from 0.
+    pub fn filled(extent: Extent) -> Self {
+        let scale = Self::new(extent, 0.0);
+        let (low, high) = (extent.low / scale.unit, extent.high / scale.unit);
+        if high - low > 1e-12 * high.abs() { Self { low, high, ..scale } } else { scale }
+    }
+
     /// A scale for the whole numbers from 1 to `count`.
     pub fn counting(count: usize) -> Self {
-        let scale = Self::new(Extent { low: 0.5, high: count as f64 + 0.5 }, MARGIN);
-        Self { least_step: 1.0 / scale.unit, ..scale }
+        Self::new(Extent { low: 0.5, high: count as f64 + 0.5 }, MARGIN).whole()
+    }
+
+    /// With ticks at whole numbers only.
+    pub fn whole(self) -> Self {
+        Self { least_step: 1.0 / self.unit, ..self }
     }
 
     /// Where `value` lies, from 0 to 1 if it is within the extent.
@@ -95,14 +112,49 @@ impl Scale {
     }
 }
 
+/// A logarithmic scale over whole powers of ten.
+#[derive(Clone, Copy)]
+pub struct Decades {
+    low: f64,
+    high: f64,
+    start: f64,
+}
+
+impl Decades {
+    /// The fewest decades that hold a `positive` extent, from the place `start` to the far margin.
+    pub fn around(positive: Extent, start: f64) -> Self {
+        let Extent { low, high } =
+            if positive.low > positive.high { positive.with(1.0) } else { positive };
+        let low = low.log10().floor();
+        Self { low, high: high.log10().ceil().max(low + 1.0), start }
+    }
+
+    /// Where `value` lies; that is finite only if it is positive.
+    pub fn place(&self, value: f64) -> f64 {
+        self.of_power(value.log10())
+    }
+
+    /// Ticks at up to `most + 1` powers of ten.
+    pub fn axis(&self, name: &str, most: usize) -> Axis {
+        let step = round_step(((self.high - self.low) / most as f64).max(1.0)) as i32;
+        let powers = (self.low as i32..=self.high as i32).filter(|power| power % step == 0);
+        let ticks = powers.map(|power| (self.of_power(power.into()), power_of_ten(power)));
+        Axis { name: name.to_owned(), ticks: ticks.collect() }
+    }
+
+    fn of_power(&self, power: f64) -> f64 {
+        self.start + (1.0 - MARGIN - self.start) * (power - self.low) / (self.high - self.low)
+    }
+}
+
 /// The smallest of 1, 2 and 5 times a power of ten that is at least `least`.
-pub fn round_step(least: f64) -> f64 {
+fn round_step(least: f64) -> f64 {
     let power = 10f64.powi(least.log10().floor() as i32);
     power * [1.0, 2.0, 5.0].into_iter().find(|digit| digit * power >= least).unwrap_or(10.0)
 }
 
 /// Such as "10⁻⁷".
-pub fn power_of_ten(exponent: i32) -> String {
+fn power_of_ten(exponent: i32) -> String {
     const DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
     let raise = |c: char| c.to_digit(10).map_or('⁻', |digit| DIGITS[digit as usize]);
     "10".chars().chain(exponent.to_string().chars().map(raise)).collect()

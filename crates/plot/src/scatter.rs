@@ -1,138 +1,140 @@
-//! The left panel: the first coordinates, from two passes over the rows.
+//! [`Scatter`]: layers of points in the plane or in space, from two passes over their rows.
 
 use heatwalk_store::Rows;
-use plotters::style::RGBColor;
-use plotters::style::colors::colormaps::ViridisRGB;
 
 use crate::axes::Panel;
-use crate::density::{Density, SIDE, pixel};
-use crate::scale::{Extent, MARGIN, Scale};
-use crate::scene::{BLUE, Image, Scene};
+use crate::density::Density;
+use crate::image::Image;
+use crate::key::{Key, draw_keys};
+use crate::scale::Extent;
+use crate::scene::Scene;
+use crate::survey::Survey;
+use crate::view::View;
+use crate::{Colour, Error};
 
-pub const PANEL: Panel = Panel { left: 140, top: 110, width: SIDE as i32, height: SIDE as i32 };
-const COLOUR_BAR: Panel = Panel { left: PANEL.left + PANEL.width + 20, width: 18, ..PANEL };
-
-const TICKS: usize = 8;
 /// Numbers read at a time; they fit in a core's cache.
 const CHUNK: usize = 1 << 15;
-/// About how many points set the range of the colours.
-const SAMPLE: usize = 1 << 14;
 
-/// Draws a table with at least one row and one column.
-pub fn draw(scene: &mut Scene, rows: &dyn Rows) {
-    let columns = rows.shape().1;
-    let survey = Survey::of(rows);
-    let [first, second, _] = survey.extents.map(|extent| Scale::new(extent, MARGIN));
-    let shades = Scale::new(survey.colour_extent(), 0.0);
+/// A scatter plot of any number of points. Each layer covers the earlier ones, and its dots are
+/// the larger the fewer they are.
+pub struct Scatter<'a> {
+    names: Vec<String>,
+    equal_aspect: bool,
+    layers: Vec<Layer<'a>>,
+}
 
-    let mut density = Density::new();
-    if columns == 1 {
-        let ranks = Scale::counting(survey.count);
-        add_by_rank(&mut density, rows, ranks, first);
-        PANEL.bottom_axis(scene, ranks.axis("rank", TICKS));
-        PANEL.left_axis(scene, first.axis("coordinate 1", TICKS));
-    } else {
-        for_each_point(rows, |[x, y, z]| {
-            density.add(first.place(x), second.place(y), shades.place(z).clamp(0.0, 1.0));
+struct Layer<'a> {
+    rows: &'a dyn Rows,
+    columns: Vec<usize>,
+    colour: Colour<'a>,
+}
+
+impl<'a> Scatter<'a> {
+    /// An empty plot in the plane, with the names of its axes.
+    pub fn plane(x: &str, y: &str) -> Self {
+        Self::of(&[x, y].map(str::to_owned))
+    }
+
+    /// An empty plot in space, seen from a fixed point above and to the side, with `z` upright.
+    pub fn space(x: &str, y: &str, z: &str) -> Self {
+        Self::of(&[x, y, z].map(str::to_owned))
+    }
+
+    /// Gives a unit the same length on every axis, so that a circle is round.
+    pub fn equal_aspect(self) -> Self {
+        Self { equal_aspect: true, ..self }
+    }
+
+    /// Adds a layer: the first columns of each row, if they are finite.
+    pub fn points(self, rows: &'a dyn Rows, colour: Colour<'a>) -> Self {
+        let columns = (0..self.names.len()).collect();
+        self.columns(rows, columns, colour)
+    }
+
+    /// With one name, the values are drawn against their rank.
+    pub(crate) fn of(names: &[String]) -> Self {
+        Self { names: names.to_vec(), equal_aspect: false, layers: Vec::new() }
+    }
+
+    /// Adds a layer of up to three `columns`.
+    pub(crate) fn columns(
+        mut self,
+        rows: &'a dyn Rows,
+        columns: Vec<usize>,
+        colour: Colour<'a>,
+    ) -> Self {
+        self.layers.push(Layer { rows, columns, colour });
+        self
+    }
+
+    /// The panel, and the number of points in it.
+    pub(crate) fn draw(&self, panel: Panel) -> Result<(Scene, usize), Error> {
+        let surveys = self.layers.iter().map(Layer::survey).collect::<Result<Vec<_>, _>>()?;
+        let count = surveys.iter().map(|[first, ..]| first.count).sum();
+        let extents = std::array::from_fn(|axis| {
+            let each = surveys.iter().map(|survey| survey[axis].extent);
+            Extent::of(each.flat_map(|extent| [extent.low, extent.high]))
         });
-        PANEL.bottom_axis(scene, first.axis("coordinate 1", TICKS));
-        PANEL.left_axis(scene, second.axis("coordinate 2", TICKS));
-    }
-    let image = if columns < 3 { density.paint(|_| BLUE) } else { density.paint(palette) };
-    scene.images.push(((PANEL.left, PANEL.top), image));
-    PANEL.frame(scene);
-    PANEL.heading(scene, heading(survey.count, rows.shape().0));
-    if columns >= 3 {
-        colour_bar(scene, shades);
+        let mut view = match self.names.len() {
+            1 => View::ranks(panel, extents[0], count, |visit| {
+                self.layers.iter().for_each(|layer| layer.for_each(|_, [value, ..]| visit(value)));
+            }),
+            2 => View::plane(panel, extents, self.equal_aspect),
+            _ => View::space(panel, extents, self.equal_aspect),
+        };
+
+        let (mut scene, mut keys) = (Scene::default(), Vec::new());
+        let mut image = Image::white(panel.width, panel.height);
+        view.draw_axes(&mut scene, &mut image, panel, &self.names);
+        for (index, (layer, [.., third])) in self.layers.iter().zip(&surveys).enumerate() {
+            let shading = layer.colour.shading(index, layer.rows.shape().0, third);
+            let (continuous, in_space) =
+                (matches!(shading.key, Key::Bar(..)), self.names.len() == 3);
+            let mut density = Density::new(panel, continuous && !in_space);
+            layer.for_each(|row, point| {
+                density.add(view.place(row, point), (shading.level)(row, point[2]));
+            });
+            // Categories are told apart by hue, which a faint dot has too little of.
+            let categories = matches!(&shading.key, Key::Legend(_, entries) if !entries.is_empty());
+            density.paint(&mut image, &shading.palette, categories || in_space, in_space);
+            keys.push(shading.key);
+        }
+        // Steps of 5 cannot be seen among dots, and make the file much smaller.
+        image.rgb.iter_mut().for_each(|value| *value = value.saturating_add(2) / 5 * 5);
+        scene.images.push(((panel.left, panel.top), image));
+        draw_keys(&mut scene, panel, keys);
+        Ok((scene, count))
     }
 }
 
-/// What the first pass learns.
-struct Survey {
-    count: usize,
-    extents: [Extent; 3],
-    /// A sorted sample of the third coordinate.
-    sample: Vec<f64>,
-}
-
-impl Survey {
-    fn of(rows: &dyn Rows) -> Self {
-        let stride = rows.shape().0.div_ceil(SAMPLE);
-        let (mut count, mut extents, mut sample) = (0, [Extent::EMPTY; 3], Vec::new());
-        for_each_point(rows, |point| {
-            extents = std::array::from_fn(|axis| extents[axis].with(point[axis]));
-            if count == stride * sample.len() {
-                sample.push(point[2]);
-            }
-            count += 1;
+impl Layer<'_> {
+    fn survey(&self) -> Result<[Survey; 3], Error> {
+        let (rows, coordinates) = self.rows.shape();
+        if let Some(column) = self.columns.iter().find(|&&column| column >= coordinates) {
+            return Err(Error::NoSuchAxis { axis: column + 1, coordinates });
+        }
+        let mut surveys = [(); 3].map(|()| Survey::new(rows));
+        self.for_each(|_, point| {
+            surveys.iter_mut().zip(point).for_each(|(survey, x)| survey.add(x))
         });
-        sample.sort_unstable_by(f64::total_cmp);
-        Self { count, extents, sample }
+        Ok(surveys)
     }
 
-    /// The third coordinate less 1% at each end, so that a few outliers do not take all colours.
-    fn colour_extent(&self) -> Extent {
-        let tail = self.sample.len() / 100;
-        let bulk = Extent::of(self.sample[tail..self.sample.len() - tail].iter().copied());
-        let whole = self.extents[2];
-        // A bulk that is next to constant differs by noise: the outliers are the signal.
-        if bulk.half_length() > 1e-3 * whole.half_length() { bulk } else { whole }
-    }
-}
-
-/// Visits the first three columns of each row where they are finite; a missing column is 0.
-fn for_each_point(rows: &dyn Rows, mut visit: impl FnMut([f64; 3])) {
-    let (count, columns) = rows.shape();
-    let step = CHUNK.div_ceil(columns);
-    let mut buffer = vec![0.0; step * columns];
-    for first in (0..count).step_by(step) {
-        let chunk = &mut buffer[..step.min(count - first) * columns];
-        rows.read(first, chunk);
-        for row in chunk.chunks_exact(columns) {
-            let point = std::array::from_fn(|axis| row.get(axis).copied().unwrap_or(0.0));
-            if point.iter().all(|value: &f64| value.is_finite()) {
-                visit(point);
+    /// Visits each row whose columns are finite; a missing column is 0.
+    fn for_each(&self, mut visit: impl FnMut(usize, [f64; 3])) {
+        let (count, columns) = self.rows.shape();
+        let step = CHUNK.div_ceil(columns);
+        let mut buffer = vec![0.0; step * columns];
+        for first in (0..count).step_by(step) {
+            let chunk = &mut buffer[..step.min(count - first) * columns];
+            self.rows.read(first, chunk);
+            for (row, values) in (first..).zip(chunk.chunks_exact(columns)) {
+                let point =
+                    std::array::from_fn(|i| self.columns.get(i).map_or(0.0, |&j| values[j]));
+                if point.iter().all(|value: &f64| value.is_finite()) {
+                    visit(row, point);
+                }
             }
         }
-    }
-}
-
-/// A counting sort by pixel finds the ranks as closely as they can be seen, in bounded memory.
-fn add_by_rank(density: &mut Density, rows: &dyn Rows, ranks: Scale, values: Scale) {
-    let mut counts = [0usize; SIDE];
-    for_each_point(rows, |[value, ..]| counts[pixel(values.place(value))] += 1);
-    let levels = counts.into_iter().enumerate().flat_map(|(y, n)| std::iter::repeat_n(y, n));
-    for (below, y) in levels.enumerate() {
-        density.add(ranks.place(below as f64 + 1.0), (y as f64 + 0.5) / SIDE as f64, 0.0);
-    }
-}
-
-/// Viridis without its palest yellow, which fades into the page.
-fn palette(shade: f32) -> RGBColor {
-    ViridisRGB::get_color(0.95 * shade)
-}
-
-fn colour_bar(scene: &mut Scene, shades: Scale) {
-    let Panel { left, top, width, height } = COLOUR_BAR;
-    let colours = (0..height).rev().map(|y| palette(y as f32 / (height - 1) as f32));
-    let rgb = colours.flat_map(|RGBColor(r, g, b)| [r, g, b].repeat(width as usize)).collect();
-    scene.images.push(((left, top), Image { width: width as u32, height: height as u32, rgb }));
-    COLOUR_BAR.frame(scene);
-    COLOUR_BAR.right_axis(scene, shades.axis("coordinate 3", TICKS));
-}
-
-fn heading(drawn: usize, rows: usize) -> String {
-    let noun = if rows == 1 { "point" } else { "points" };
-    if drawn == rows {
-        format!("{} {noun}", grouped(rows))
-    } else {
-        format!("{} of {} {noun}; the rest are not finite", grouped(drawn), grouped(rows))
-    }
-}
-
-fn grouped(count: usize) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
     }
 }
