@@ -23,8 +23,14 @@ pub(super) fn pass<T: Send>(
     let entries = rows.sparse().map_or(n.saturating_mul(columns), |sparse| sparse.n_entries() + n);
     let step = n.div_ceil((entries / (bytes / 8).max(1 << 14)).clamp(1, MOST_PARTS));
     let runs: Vec<_> = (0..n).step_by(step).map(|first| first..n.min(first + step)).collect();
-    let threads = rayon::current_num_threads().min(runs.len());
-    let _room = store.reserve((bytes as u64).saturating_mul(threads as u64 + 1))?;
+    // A tight budget idles some threads, which changes no result.
+    let mut threads = rayon::current_num_threads().min(runs.len());
+    let _room = loop {
+        match store.reserve((bytes as u64).saturating_mul(threads as u64 + 1)) {
+            Err(_) if threads > 1 => threads /= 2,
+            room => break room?,
+        }
+    };
 
     let mut total: Option<T> = None;
     for wave in runs.chunks(threads) {

@@ -1,6 +1,7 @@
 //! Principal components against a singular value decomposition.
 
 use faer::Mat;
+use heatwalk_store::Bytes;
 use ndarray::Array1;
 
 use super::super::Pca;
@@ -88,12 +89,14 @@ fn standardizing_comes_first_and_a_plane_comes_back_whole() {
 }
 
 #[test]
-fn any_number_of_threads_gives_the_same_bits() {
+fn any_number_of_threads_and_a_budget_give_the_same_bits() {
     let (tall, wide) = (mixed(4000, 30), mixed(300, 600));
     for rows in [&tall.view() as &dyn Rows, &wide.view(), &sparse(&wide)] {
-        let [one, three] = [1, 3].map(|threads| {
+        let stores = [(1, Store::new()), (3, Store::with_budget(Bytes(212 << 20)))];
+        let [one, three] = stores.map(|(threads, store)| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| fit(rows, &recipe(Metric::Cosine, true, Some(8))).unwrap().to_numbers())
+            let recipe = recipe(Metric::Cosine, true, Some(8));
+            pool.install(|| Preparation::fit(&store, rows, &recipe, 0).unwrap().to_numbers())
         });
         assert_eq!(one, three);
     }
