@@ -66,6 +66,20 @@ impl Destination {
         let rename = rename.map_err(|cause| Cause::Write(cause).at(&self.path))?;
         Ok(Staged { path: self.path.clone(), rename })
     }
+
+    /// Lets `contents` fill a temporary file beside the target, by its handle or its path.
+    pub(crate) fn edit(
+        &self,
+        contents: impl FnOnce(&File, &Path) -> Result<(), Cause>,
+    ) -> Result<Staged, Error> {
+        let stage = || {
+            let target = self.target.clone().ok_or(Cause::NotAFile)?;
+            let file = temporary_beside(&target).map_err(Cause::Write)?;
+            contents(file.as_file(), file.path())?;
+            Ok(Staged { path: self.path.clone(), rename: Some((file.into_temp_path(), target)) })
+        };
+        stage().map_err(|cause: Cause| cause.at(&self.path))
+    }
 }
 
 impl Staged {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{npy, text};
+use crate::{choice, dense, edges, h5ad, npy, parquet, sparse, text};
 
 /// Why a file could not be read or written. The message names the file and the way out.
 #[derive(Debug, thiserror::Error)]
@@ -40,20 +40,76 @@ pub(crate) enum Cause {
     #[error("this is a directory; name a file")]
     Directory,
     #[error(
-        "cannot read .{0} files; save the data as .npy or as delimited text \
-         (.csv, .tsv, .txt, .dat)"
+        "cannot read .{0} files; save the data as .npy, .npz, .parquet, .mtx, .h5ad or delimited \
+         text (.csv, .tsv, .txt, .dat)"
     )]
     InputFormat(String),
-    #[error("cannot write .{0} files; end the name in .npy, .csv or .tsv")]
+    #[error("cannot write .{0} files; end the name in .npy, .csv, .tsv, .parquet or .h5ad")]
     OutputFormat(String),
     #[error("the folder {} does not exist; create it or choose another path", .0.display())]
     MissingFolder(PathBuf),
     #[error("this would overwrite the input {}; choose another path", .0.display())]
     IsInput(PathBuf),
+    #[error(transparent)]
+    Choice(#[from] choice::Fault),
+    #[error(transparent)]
+    Edges(#[from] edges::Fault),
+    #[error(transparent)]
+    H5ad(#[from] h5ad::Fault),
+    #[error(transparent)]
+    Mtx(#[from] text::MtxFault),
+    #[error(transparent)]
+    Parquet(#[from] parquet::Fault),
+    #[error(transparent)]
+    Rounded(#[from] dense::Rounded),
+    #[error(transparent)]
+    Sparse(#[from] sparse::Fault),
+    #[error("cannot read .{0} files; unpack it first (only text and .mtx may be packed, as .gz)")]
+    Packed(String),
+    #[error("this is not {0}, or is damaged, or uses a rare feature ({1}); save it again")]
+    Undecodable(&'static str, String),
+    #[error(
+        "{what} claims {claimed} bytes, more than {held} can hold; copy or save the file again"
+    )]
+    Overclaim { what: String, claimed: u128, held: u64 },
+    #[error("only .npz and .h5ad files have entries; leave out --entry")]
+    NoEntries,
+    #[error("name the matrix to read with --entry; the file holds {}", or_none(.0))]
+    WhichEntry(String),
+    #[error("there is no entry {0:?}; the file holds {names}; name one with --entry", names = or_none(.1))]
+    UnknownEntry(String, String),
+    #[error(
+        "an .h5ad output is a copy of an .h5ad input with the result added; choose another format \
+         for the output"
+    )]
+    NotH5ad,
+    #[error("this format cannot go to a pipe or device; name a file")]
+    NotAFile,
+    #[error("found {0} column(s) of numbers; pairs are two row numbers a line")]
+    PairWidth(usize),
+    #[error(
+        "pair {at} has {value}, which is not one of the {rows} rows, counted from 0; correct it"
+    )]
+    PairValue { at: usize, value: f64, rows: usize },
 }
 
 impl Cause {
     pub fn at(self, path: &Path) -> Error {
-        Error { path: path.to_owned(), cause: Box::new(self) }
+        let path = if path == "-" { "standard input".into() } else { path.to_owned() };
+        Error { path, cause: Box::new(self) }
     }
+}
+
+/// As many `names` as belong in a message.
+pub(crate) fn listing<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(40).map(|name| format!("{name:?}")).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+fn or_none(listing: &str) -> &str {
+    if listing.is_empty() { "no matrix" } else { listing }
 }

@@ -7,7 +7,7 @@ use heatwalk_store::Rows;
 use rayon::prelude::*;
 
 use crate::error::{Cause, Error};
-use crate::{Labels, npy};
+use crate::{Labels, npy, parquet};
 
 /// The numbers that one task encodes.
 const CHUNK: usize = 1 << 14;
@@ -24,6 +24,10 @@ pub enum Format {
     Csv,
     /// Tab-separated text with a header.
     Tsv,
+    /// Parquet, with labels as columns of strings.
+    Parquet,
+    /// A copy of an AnnData input, which only [`write_h5ad`](crate::write_h5ad) can make.
+    H5ad,
 }
 
 /// The type of the numbers that are written.
@@ -34,10 +38,12 @@ pub enum Dtype {
     Float64,
     /// Single precision, at half the size.
     Float32,
+    /// For results that are whole numbers, such as clusters.
+    Int64,
 }
 
 impl Dtype {
-    /// Every type.
+    /// The types for real numbers.
     pub const ALL: [Self; 2] = [Self::Float64, Self::Float32];
 
     /// NumPy's name for the type.
@@ -45,6 +51,7 @@ impl Dtype {
         match self {
             Self::Float64 => "float64",
             Self::Float32 => "float32",
+            Self::Int64 => "int64",
         }
     }
 }
@@ -60,64 +67,93 @@ impl Format {
             "npy" => Ok(Self::Npy),
             "csv" | "" => Ok(Self::Csv),
             "tsv" | "tab" | "txt" => Ok(Self::Tsv),
+            "parquet" | "parq" | "pq" => Ok(Self::Parquet),
+            "h5ad" => Ok(Self::H5ad),
             other => Err(Cause::OutputFormat(other.into()).at(path)),
         }
     }
 
-    /// Writes `rows`. Text has the `labels` first, then the numbers under `names`, one name a
-    /// column, each number in the fewest digits that read back exactly.
+    /// Writes `rows`. Text and Parquet have the `labels` first, then the numbers under `names`,
+    /// one name a column. In text a number has the fewest digits that read back exactly.
     pub fn write(
         self,
-        out: &mut dyn Write,
+        out: &mut (dyn Write + Send),
         rows: &dyn Rows,
         dtype: Dtype,
         names: &[String],
         labels: &[Labels],
     ) -> io::Result<()> {
-        let delimiter = match self {
-            Self::Npy => return write_npy(out, rows, dtype),
-            Self::Csv => b',',
-            Self::Tsv => b'\t',
-        };
+        self.write_mixed(out, rows, 0, dtype, names, labels)
+    }
+
+    /// Like [`write`](Self::write), but the first `integers` columns are whole numbers. A `.npy`
+    /// array has one type, so there they are of `dtype` too.
+    pub fn write_mixed(
+        self,
+        out: &mut (dyn Write + Send),
+        rows: &dyn Rows,
+        integers: usize,
+        dtype: Dtype,
+        names: &[String],
+        labels: &[Labels],
+    ) -> io::Result<()> {
+        let refuse = |message| Err(io::Error::new(io::ErrorKind::InvalidInput, message));
         let columns = rows.shape().1;
-        if names.len() != columns {
-            let message = format!("{} names were given for {columns} columns", names.len());
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
-        }
-        let mut header = Vec::new();
-        for name in labels.iter().map(Labels::name).chain(names.iter().map(String::as_str)) {
-            push_text(&mut header, name);
-            header.push(delimiter);
-        }
-        end_line(&mut header);
-        out.write_all(&header)?;
-        write_rows(out, rows, |row, values, bytes| {
-            for column in labels {
-                push_text(bytes, column.get(row));
-                bytes.push(delimiter);
+        let dtypes: Vec<_> =
+            (0..columns).map(|j| if j < integers { Dtype::Int64 } else { dtype }).collect();
+        match self {
+            Self::Npy => write_npy(out, rows, dtype),
+            Self::H5ad => refuse(Cause::NotH5ad.to_string()),
+            _ if names.len() != columns => {
+                refuse(format!("{} names were given for {columns} columns", names.len()))
             }
-            let mut digits = ryu::Buffer::new();
-            for &value in values {
-                let text = if dtype == Dtype::Float32 {
-                    digits.format(value as f32)
-                } else {
-                    digits.format(value)
-                };
-                bytes.extend_from_slice(text.as_bytes());
-                bytes.push(delimiter);
-            }
-            end_line(bytes);
-        })
+            Self::Csv => write_text(out, b',', rows, &dtypes, names, labels),
+            Self::Tsv => write_text(out, b'\t', rows, &dtypes, names, labels),
+            Self::Parquet => Ok(parquet::write(out, rows, &dtypes, names, labels)?),
+        }
     }
 }
 
-fn write_npy(out: &mut dyn Write, rows: &dyn Rows, dtype: Dtype) -> io::Result<()> {
-    out.write_all(&npy::header(rows.shape(), if dtype == Dtype::Float32 { 4 } else { 8 }))?;
-    write_rows(out, rows, |_, values, bytes| match dtype {
-        Dtype::Float64 => bytes.extend(values.iter().flat_map(|value| value.to_le_bytes())),
-        Dtype::Float32 => {
-            bytes.extend(values.iter().flat_map(|&value| (value as f32).to_le_bytes()))
+fn write_text(
+    out: &mut dyn Write,
+    delimiter: u8,
+    rows: &dyn Rows,
+    dtypes: &[Dtype],
+    names: &[String],
+    labels: &[Labels],
+) -> io::Result<()> {
+    let mut header = Vec::new();
+    for name in labels.iter().map(Labels::name).chain(names.iter().map(String::as_str)) {
+        push_text(&mut header, name);
+        header.push(delimiter);
+    }
+    end_line(&mut header);
+    out.write_all(&header)?;
+    write_rows(out, rows, |row, values, bytes| {
+        for column in labels {
+            push_text(bytes, column.get(row));
+            bytes.push(delimiter);
         }
+        let (mut real, mut whole) = (ryu::Buffer::new(), itoa::Buffer::new());
+        for (&value, dtype) in values.iter().zip(dtypes) {
+            let text = match dtype {
+                Dtype::Float64 => real.format(value),
+                Dtype::Float32 => real.format(value as f32),
+                Dtype::Int64 => whole.format(value as i64),
+            };
+            bytes.extend_from_slice(text.as_bytes());
+            bytes.push(delimiter);
+        }
+        end_line(bytes);
+    })
+}
+
+fn write_npy(out: &mut dyn Write, rows: &dyn Rows, dtype: Dtype) -> io::Result<()> {
+    out.write_all(&npy::header(rows.shape(), dtype))?;
+    write_rows(out, rows, |_, values, bytes| match dtype {
+        Dtype::Float64 => bytes.extend(values.iter().flat_map(|x| x.to_le_bytes())),
+        Dtype::Float32 => bytes.extend(values.iter().flat_map(|&x| (x as f32).to_le_bytes())),
+        Dtype::Int64 => bytes.extend(values.iter().flat_map(|&x| (x as i64).to_le_bytes())),
     })
 }
 

@@ -1,9 +1,19 @@
 //! NumPy's `.npy` arrays, read in place: the header picks one typed loop, which converts rows to
 //! `f64` as they are asked for.
 
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
 use half::f16;
-use heatwalk_store::{Mapped, Rows};
+use heatwalk_store::{Array, Mapped, Rows};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use rayon::prelude::*;
+
+use crate::choice::range;
+use crate::dense::{Rounded, is_exact};
+use crate::error::Cause;
+use crate::reading::Request;
+use crate::{Dtype, Table, select, sparse};
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -24,9 +34,9 @@ pub(crate) enum Fault {
     #[error("the array holds {0}; save real numbers, such as float64")]
     Type(&'static str),
     #[error("the array is {}-D, with shape {:?}; reshape it to (points, features)", .0.len(), .0)]
-    Dimensions(Vec<u64>),
+    Dimensions(Vec<usize>),
     #[error("the array has {0} rows but no columns; a point needs at least one")]
-    NoColumns(u64),
+    NoColumns(usize),
 }
 
 const STRUCTURED: Fault = Fault::Type("structured records");
@@ -34,45 +44,116 @@ const STRUCTURED: Fault = Fault::Type("structured records");
 /// Fills `out` with the rows from the given one on.
 type Convert = fn(&Matrix, usize, &mut [f64]);
 
-/// A mapped file whose data is known to be all there.
-#[derive(Debug)]
+/// Reads a 64-bit integer.
+type Wide = fn([u8; 8]) -> i128;
+
+/// The bytes of a `.npy` file, which may be a member of an archive.
+pub(crate) enum Contents {
+    Mapped(Arc<Mapped>, Range<usize>),
+    Inflated(Array<u8>),
+}
+
+impl Deref for Contents {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Mapped(file, span) => &file[span.clone()],
+            Self::Inflated(bytes) => bytes,
+        }
+    }
+}
+
+impl Contents {
+    /// The start of an array of ASCII text, be it bytes or Unicode.
+    pub fn word(&self) -> Result<String, Fault> {
+        let letters = self[header_length(self)?..].iter().filter(|&&byte| byte != 0);
+        Ok(letters.take(16).map(|&byte| char::from(byte)).collect())
+    }
+}
+
+/// An array whose data is known to be all there. It starts as one column, in the stored order.
 pub(crate) struct Matrix {
-    file: Mapped,
+    file: Contents,
     start: usize,
+    sides: Vec<usize>,
     rows: usize,
     columns: usize,
     by_column: bool,
     convert: Convert,
+    wide: Option<Wide>,
 }
 
 impl Matrix {
-    pub fn new(file: Mapped) -> Result<Self, Fault> {
+    pub fn mapped(file: Mapped) -> Result<Self, Fault> {
+        let all = 0..file.len();
+        Self::new(Contents::Mapped(Arc::new(file), all))
+    }
+
+    pub fn new(file: Contents) -> Result<Self, Fault> {
         let start = header_length(&file)?;
         // The parser's own messages run over several lines and quote the damaged bytes.
         let header = NpyHeader::from_reader(&file[..start])
             .map_err(|_| Fault::Header("it gives no valid type, order and shape".into()))?;
         let (size, convert) = conversion(&header.dtype())?;
-        let (rows, columns) = match *header.shape() {
-            [rows] => (rows, 1),
-            [rows, 0] => return Err(Fault::NoColumns(rows)),
-            [rows, columns] => (rows, columns),
-            _ => return Err(Fault::Dimensions(header.shape().to_vec())),
-        };
-        let data = (u128::from(rows) * u128::from(columns)).saturating_mul(size.into());
-        let needed = data.saturating_add(start as u128);
-        match (usize::try_from(rows), usize::try_from(columns)) {
-            (Ok(rows), Ok(columns)) if needed <= file.len() as u128 => {
-                let by_column = header.order() == Order::Fortran;
-                Ok(Self { file, start, rows, columns, by_column, convert })
-            }
-            _ => Err(Fault::Truncated { needed, size: file.len() }),
+        let count = header.shape().iter().product::<u64>();
+        let needed = u128::from(count) * u128::from(size) + start as u128;
+        if needed > file.len() as u128 {
+            return Err(Fault::Truncated { needed, size: file.len() });
         }
+        let sides = header.shape().iter().map(|&side| side as usize).collect();
+        let (by_column, wide) = (header.order() == Order::Fortran, wide_integer(&header.dtype()));
+        Ok(Self { file, start, sides, rows: count as usize, columns: 1, by_column, convert, wide })
+    }
+
+    /// The array as points, with the columns that were asked for.
+    pub fn into_table(mut self, request: Request) -> Result<Table, Cause> {
+        (self.rows, self.columns) = match self.sides[..] {
+            [rows] => (rows, 1),
+            [rows, 0] => return Err(Fault::NoColumns(rows).into()),
+            [0, columns] => sparse::limited(0, columns as u64, 0)?,
+            [rows, columns] => (rows, columns),
+            _ => return Err(Fault::Dimensions(self.sides).into()),
+        };
+        let chosen = request.options.columns.as_ref().filter(|_| self.wide.is_some());
+        let wanted = chosen.map(|chosen| [&chosen[..], &request.options.keep].concat());
+        let used: Option<Vec<_>> =
+            wanted.and_then(|all| all.iter().map(|one| range(one)).collect());
+        let is_used =
+            |j| used.as_ref().is_none_or(|used| used.iter().any(|range| range.contains(&j)));
+        if let Some(rounded) = self.first_rounded(is_used) {
+            return Err(rounded.into());
+        }
+        select::apply(Table::of(Box::new(self)), request, &[])
+    }
+
+    /// The shape in the header.
+    pub fn sides(&self) -> &[usize] {
+        &self.sides
+    }
+
+    /// The element at `index`, while the array is one column.
+    pub fn at(&self, index: &[usize]) -> f64 {
+        let (axes, step) = (index.iter().zip(&self.sides), |at, (i, side)| at * side + i);
+        sparse::item(self, if self.by_column { axes.rfold(0, step) } else { axes.fold(0, step) })
+    }
+
+    /// The first integer that an `f64` would round, in a column that `is_used`.
+    pub fn first_rounded(&self, is_used: impl Fn(usize) -> bool + Sync) -> Option<Rounded> {
+        let (wide, (rows, columns)) = (self.wide?, self.shape());
+        let items = &self.file[self.start..].as_chunks::<8>().0[..rows * columns];
+        items.par_iter().enumerate().find_map_first(|(k, &item)| {
+            let value = Some(wide(item)).filter(|&value| !is_exact(value))?;
+            let (row, column) =
+                if self.by_column { (k % rows, k / rows) } else { (k / columns, k % columns) };
+            is_used(column).then_some(Rounded { row, column, value })
+        })
     }
 
     #[inline]
     fn gather<const N: usize>(&self, first: usize, out: &mut [f64], f: impl Fn([u8; N]) -> f64) {
         let (items, _) = self.file[self.start..].as_chunks::<N>();
-        if !self.by_column {
+        if !self.by_column || self.columns == 1 {
             let items = &items[first * self.columns..][..out.len()];
             out.iter_mut().zip(items).for_each(|(x, &item)| *x = f(item));
             return;
@@ -98,6 +179,12 @@ impl Rows for Matrix {
 
     fn read(&self, first: usize, out: &mut [f64]) {
         (self.convert)(self, first, out);
+    }
+
+    fn release(&self) {
+        if let Contents::Mapped(file, _) = &self.file {
+            file.release();
+        }
     }
 }
 
@@ -171,10 +258,26 @@ fn conversion(dtype: &DType) -> Result<(u64, Convert), Fault> {
     Ok((dtype.size_field(), convert))
 }
 
-/// The version 1.0 header of a C-ordered array of little-endian floats of `size` bytes.
-pub(crate) fn header((rows, columns): (usize, usize), size: usize) -> Vec<u8> {
+fn wide_integer(dtype: &DType) -> Option<Wide> {
+    let DType::Plain(dtype) = dtype else { return None };
+    Some(match (dtype.type_char(), dtype.size_field(), dtype.endianness() == Endianness::Big) {
+        (TypeChar::Int, 8, true) => |bytes| i64::from_be_bytes(bytes).into(),
+        (TypeChar::Int, 8, false) => |bytes| i64::from_le_bytes(bytes).into(),
+        (TypeChar::Uint, 8, true) => |bytes| u64::from_be_bytes(bytes).into(),
+        (TypeChar::Uint, 8, false) => |bytes| u64::from_le_bytes(bytes).into(),
+        _ => return None,
+    })
+}
+
+/// The version 1.0 header of a little-endian array in C order.
+pub(crate) fn header((rows, columns): (usize, usize), dtype: Dtype) -> Vec<u8> {
+    let code = match dtype {
+        Dtype::Float64 => "<f8",
+        Dtype::Float32 => "<f4",
+        Dtype::Int64 => "<i8",
+    };
     let text =
-        format!("{{'descr': '<f{size}', 'fortran_order': False, 'shape': ({rows}, {columns}), }}");
+        format!("{{'descr': '{code}', 'fortran_order': False, 'shape': ({rows}, {columns}), }}");
     // Any shape fits in 128 bytes, which also aligns the data as NumPy does.
     [MAGIC, &[1, 0, 118, 0], format!("{text:117}\n").as_bytes()].concat()
 }

@@ -1,93 +1,77 @@
-//! [`Table`]: what a file holds, and the choice of reader by extension.
+//! [`Table`]: what a file holds.
 
-use std::fs::File;
-use std::path::Path;
+use std::fmt;
 
-use heatwalk_store::{Array, Rows, Store};
+use heatwalk_store::{Array, Rows, SparseView};
 
-use crate::error::{Cause, Error};
-use crate::format::extension;
-use crate::{Labels, npy, text};
+use crate::Labels;
+
+/// Numbers in whichever form suits their file.
+pub(crate) type Numbers = Box<dyn Rows + Send>;
 
 /// The numbers of a file, one row a point, with the names and labels that came with them.
-#[derive(Debug)]
 pub struct Table {
     pub(crate) numbers: Numbers,
     pub(crate) names: Option<Vec<String>>,
     pub(crate) labels: Vec<Labels>,
-    pub(crate) skipped_lines: Array<u64>,
-}
-
-#[derive(Debug)]
-pub(crate) enum Numbers {
-    Mapped(npy::Matrix),
-    Parsed { values: Array<f64>, columns: usize },
-}
-
-/// Reads a `.npy` array or a delimited text file, as the extension says in either case.
-///
-/// An array is mapped and converted as its rows are asked for; NaN and infinity pass through.
-/// Text is parsed at once, and holds only finite numbers.
-pub fn read(path: &Path, store: &Store) -> Result<Table, Error> {
-    open(path, store).map_err(|cause| cause.at(path))
-}
-
-fn open(path: &Path, store: &Store) -> Result<Table, Cause> {
-    let metadata = path.metadata().map_err(Cause::Read)?;
-    if metadata.is_dir() {
-        return Err(Cause::Directory);
-    }
-    let reader = match extension(path).as_str() {
-        "npy" => read_npy,
-        "csv" | "tsv" | "tab" | "txt" | "text" | "dat" | "data" | "asc" | "xyz" | "" => text::read,
-        other => return Err(Cause::InputFormat(other.into())),
-    };
-    if metadata.is_file() && metadata.len() == 0 {
-        return Err(Cause::Empty);
-    }
-    reader(File::open(path).map_err(Cause::Read)?, store)
-}
-
-fn read_npy(file: File, store: &Store) -> Result<Table, Cause> {
-    Ok(Table {
-        numbers: Numbers::Mapped(npy::Matrix::new(store.map(&file)?)?),
-        names: None,
-        labels: Vec::new(),
-        skipped_lines: store.with_capacity(0)?,
-    })
+    /// For each column asked to be kept, its place in `labels`.
+    pub(crate) kept: Vec<usize>,
+    pub(crate) skipped_lines: Option<Array<u64>>,
+    pub(crate) note: Option<String>,
 }
 
 impl Table {
-    /// The names of the numeric columns, if the file has a header.
-    pub fn column_names(&self) -> Option<&[String]> {
-        self.names.as_deref()
+    pub(crate) fn of(numbers: Numbers) -> Self {
+        let (labels, kept) = Default::default();
+        Self { numbers, names: None, labels, kept, skipped_lines: None, note: None }
     }
 
-    /// The index column and the text columns, in the file's order.
+    /// The index column, the text columns and the kept columns, in the file's order.
     pub fn labels(&self) -> &[Labels] {
         &self.labels
     }
 
+    /// Those of the labels that [`keep`](crate::ReadOptions::keep) asked for, in its order.
+    pub fn kept(&self) -> impl Iterator<Item = &Labels> {
+        self.kept.iter().map(|&at| &self.labels[at])
+    }
+
     /// The title and comment lines that were passed over, counted from 1.
     pub fn skipped_lines(&self) -> &[u64] {
-        &self.skipped_lines
+        self.skipped_lines.as_deref().unwrap_or_default()
+    }
+
+    /// What was read, where the path does not say: `obsm/X_pca`, or `an edge list of 12 edges`.
+    pub fn note(&self) -> Option<&str> {
+        self.note.as_deref()
     }
 }
 
 impl Rows for Table {
     fn shape(&self) -> (usize, usize) {
-        match &self.numbers {
-            Numbers::Mapped(matrix) => matrix.shape(),
-            Numbers::Parsed { values, columns } => (values.len() / columns, *columns),
-        }
+        self.numbers.shape()
     }
 
     fn read(&self, first: usize, out: &mut [f64]) {
-        match &self.numbers {
-            Numbers::Mapped(matrix) => matrix.read(first, out),
-            Numbers::Parsed { values, columns } => {
-                out.copy_from_slice(&values[first * columns..][..out.len()]);
-            }
-        }
+        self.numbers.read(first, out);
+    }
+
+    fn sparse(&self) -> Option<SparseView<'_, f64>> {
+        self.numbers.sparse()
+    }
+
+    fn column_names(&self) -> Option<&[String]> {
+        self.names.as_deref()
+    }
+
+    fn release(&self) {
+        self.numbers.release();
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut table = f.debug_struct("Table");
+        table.field("shape", &self.shape()).field("labels", &self.labels).finish_non_exhaustive()
     }
 }

@@ -1,31 +1,27 @@
 //! Rows of cells to numbers and labels. Every cell is held to its column's kind.
 
-use heatwalk_store::{Array, Store};
+use heatwalk_store::Array;
 
-use super::cell::{Cell, Tally, may_group_thousands};
-use super::fault::{Fault, Place, excerpt};
+use super::cell::{Cell, Tally};
+use super::fault::{Fault, Place};
 use super::layout::Layout;
-use super::records::{Batch, Row};
+use super::marks::Marks;
+use super::records::Row;
+use crate::choice::{Choice, Names};
+use crate::dense::Dense;
 use crate::error::Cause;
-use crate::table::Numbers;
+use crate::reading::Request;
 use crate::{Labels, Table};
 
 /// A column taken for labels, with the evidence that could still overturn that.
 struct TextColumn {
     column: usize,
     labels: Labels,
+    /// Whether only its cells say that it is text, and not the header or the user.
+    inferred: bool,
     tally: Tally,
     /// The error to give if the column turns out to be numbers.
     first_fault: Option<Fault>,
-}
-
-/// The decimal marks seen so far. A file may use only one.
-#[derive(Default)]
-struct Marks {
-    point_line: Option<u64>,
-    comma: Option<Place>,
-    /// Whether some comma cannot be a thousands separator.
-    comma_is_decimal: bool,
 }
 
 pub(super) struct Body {
@@ -33,7 +29,7 @@ pub(super) struct Body {
     /// The rows above the data that are still to come.
     to_skip: usize,
     rows: usize,
-    features: Vec<usize>,
+    choice: Choice,
     values: Array<f64>,
     text: Vec<TextColumn>,
     marks: Marks,
@@ -41,18 +37,22 @@ pub(super) struct Body {
 }
 
 impl Body {
-    pub fn new(layout: Layout, store: &Store) -> Result<Self, Cause> {
-        let (features, others): (Vec<_>, Vec<_>) =
-            (0..layout.columns.width()).partition(|&column| layout.columns.numeric[column]);
-        let text = others.into_iter().map(|column| {
+    pub fn new(layout: Layout, Request { options, store, .. }: Request) -> Result<Self, Cause> {
+        let (width, numeric) = (layout.columns.width(), &layout.columns.numeric);
+        let names = layout.heading.names.as_deref().unwrap_or_default();
+        let choice = Names::new(names, width).choose(options, |column| numeric[column])?;
+        let text = choice.labels(width, |column| !numeric[column]).into_iter().map(|column| {
             let labels = Labels::new(shown_name(&layout, column), store)?;
-            Ok(TextColumn { column, labels, tally: Tally::default(), first_fault: None })
+            let inferred = options.columns.is_none()
+                && !choice.kept.contains(&column)
+                && !layout.heading.is_index(column);
+            Ok(TextColumn { column, labels, inferred, tally: Tally::default(), first_fault: None })
         });
         Ok(Self {
             text: text.collect::<Result<_, Cause>>()?,
             to_skip: layout.heading.rows_above_data,
             rows: 0,
-            features,
+            choice,
             values: store.with_capacity(0)?,
             marks: Marks::default(),
             skipped_lines: store.collect(layout.skipped_lines.iter().copied())?,
@@ -60,8 +60,8 @@ impl Body {
         })
     }
 
-    pub fn extend(&mut self, batch: &Batch) -> Result<(), Cause> {
-        for row in batch.rows() {
+    pub fn extend(&mut self, rows: &[Row]) -> Result<(), Cause> {
+        for row in rows {
             let columns = &self.layout.columns;
             if self.to_skip > 0 {
                 self.to_skip -= 1;
@@ -80,65 +80,42 @@ impl Body {
     }
 
     fn push_numbers(&mut self, row: &Row) -> Result<(), Cause> {
-        let marks = &mut self.marks;
-        for (value, &column) in
-            self.values.grow(self.features.len())?.iter_mut().zip(&self.features)
-        {
-            let place = || place(&self.layout, row, self.rows, column);
-            let text = row.cell(column);
-            *value = match Cell::of(text) {
-                Cell::Number(value) => {
-                    if marks.point_line.is_none() && text.contains(&b'.') {
-                        marks.point_line = Some(row.line());
-                    }
-                    value
-                }
-                Cell::Comma(value) => {
-                    marks.comma.get_or_insert_with(place);
-                    marks.comma_is_decimal = marks.comma_is_decimal || !may_group_thousands(text);
-                    value
-                }
-                other => return Err(refusal(other, place()).into()),
-            };
+        let (layout, features) = (&self.layout, &self.choice.features);
+        for (value, &column) in self.values.grow(features.len())?.iter_mut().zip(features) {
+            let place = || Place::new(row, self.rows, column, layout.heading.name(column));
+            *value = self.marks.read(row.cell(column), place).map_err(|fault| match fault {
+                Fault::Word(place) if !layout.columns.numeric[column] => Fault::TextChosen(place),
+                other => other,
+            })?;
         }
-        if let Some(line) = marks.point_line
-            && let Some(comma) = marks.comma.take()
-        {
-            return Err(Fault::MixedMarks(comma, line).into());
-        }
-        Ok(())
+        Ok(self.marks.end_row()?)
     }
 
     fn push_labels(&mut self, row: &Row) -> Result<(), Cause> {
         for text in &mut self.text {
             let label = row.cell(text.column);
             text.labels.push(str::from_utf8(label).map_err(|_| Fault::Encoding(row.line()))?)?;
-            if self.layout.heading.is_index(text.column) {
+            if !text.inferred {
                 continue;
             }
             let cell = Cell::of(label);
             text.tally.add(cell);
             if text.first_fault.is_none() && !cell.is_numeric() {
-                let place = place(&self.layout, row, self.rows, text.column);
-                text.first_fault = Some(refusal(cell, place));
+                let name = self.layout.heading.name(text.column);
+                text.first_fault =
+                    Some(Fault::of(cell, Place::new(row, self.rows, text.column, name)));
             }
         }
         Ok(())
     }
 
     pub fn finish(self) -> Result<Table, Cause> {
-        let Self { layout, marks, features, .. } = self;
-        // Semicolons are the sign of a locale whose comma is decimal.
-        if let Some(comma) = marks.comma
-            && !marks.comma_is_decimal
-            && layout.columns.delimiter != b';'
-        {
-            return Err(Fault::Thousands(comma).into());
-        }
+        let Self { layout, marks, choice, .. } = self;
+        marks.finish(layout.columns.delimiter)?;
         if let Some(total) = self.text.iter().find_map(|text| total(&text.labels, self.rows)) {
             return Err(Fault::Total(total.into()).into());
         }
-        let mut labels = Vec::new();
+        let (mut labels, mut columns) = (Vec::new(), Vec::new());
         for text in self.text {
             if let Some(fault) = text.first_fault
                 && (text.tally.is_numeric() || text.tally.is_all_missing())
@@ -146,16 +123,20 @@ impl Body {
                 return Err(fault.into());
             }
             // A column with neither name nor contents is only a margin.
-            if !(text.labels.is_blank() && layout.heading.name(text.column).is_empty()) {
+            let is_margin = text.labels.is_blank() && layout.heading.name(text.column).is_empty();
+            if !is_margin || choice.kept.contains(&text.column) {
                 labels.push(text.labels);
+                columns.push(text.column);
             }
         }
-        let names = || features.iter().map(|&column| shown_name(&layout, column)).collect();
+        let names = || choice.features.iter().map(|&column| shown_name(&layout, column)).collect();
         Ok(Table {
-            numbers: Numbers::Parsed { values: self.values, columns: features.len() },
+            numbers: Box::new(Dense { values: self.values, columns: choice.features.len() }),
             names: layout.heading.names.is_some().then(names),
             labels,
-            skipped_lines: self.skipped_lines,
+            kept: choice.kept_among(&columns),
+            skipped_lines: Some(self.skipped_lines),
+            note: None,
         })
     }
 }
@@ -174,19 +155,5 @@ fn shown_name(layout: &Layout, column: usize) -> String {
     match layout.heading.name(column) {
         "" if !layout.heading.is_index(column) => format!("column_{}", column + 1),
         name => name.into(),
-    }
-}
-
-fn place(layout: &Layout, row: &Row, data_row: usize, column: usize) -> Place {
-    let (name, text) = (excerpt(layout.heading.name(column).as_bytes()), excerpt(row.cell(column)));
-    Place { line: row.line(), column, name, row: data_row, text }
-}
-
-fn refusal(cell: Cell, place: Place) -> Fault {
-    match cell {
-        Cell::Empty => Fault::Empty(place),
-        Cell::Missing => Fault::Missing(place),
-        Cell::Decorated => Fault::Decorated(place),
-        _ => Fault::Word(place),
     }
 }

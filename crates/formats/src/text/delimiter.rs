@@ -19,9 +19,9 @@ pub(super) struct Sample<'a> {
     fault: Option<Cause>,
 }
 
-/// The delimiter of `text` and its first rows. A `sep=` line is blanked out.
-pub(super) fn choose(text: &mut [u8]) -> Result<(u8, Sample<'_>), Cause> {
-    let (delimiter, mut sample) = match take_declaration(text) {
+/// The delimiter of `text`, unless one was `declared`, and its first rows.
+pub(super) fn choose(text: &[u8], declared: Option<u8>) -> Result<(u8, Sample<'_>), Cause> {
+    let (delimiter, mut sample) = match declared {
         Some(delimiter) => (delimiter, Sample { declared: true, ..Sample::new(text, delimiter) }),
         None => guess(text),
     };
@@ -32,7 +32,27 @@ pub(super) fn choose(text: &mut [u8]) -> Result<(u8, Sample<'_>), Cause> {
     }
 }
 
-fn take_declaration(text: &mut [u8]) -> Option<u8> {
+/// The same for an edge list, which may have no numbers: the delimiter must split most rows alike.
+pub(super) fn choose_for_edges(text: &[u8], declared: Option<u8>) -> (u8, Sample<'_>) {
+    let score = |(delimiter, sample): &(u8, Sample)| {
+        let rows = sample.commonest();
+        let all = sample.rows.iter().filter(|row| !is_edge_remark(row)).count();
+        let splits = rows.first().is_some_and(|row| row.len() > 1);
+        let digits: usize = rows.iter().map(|row| digits_in_numbers(row, *delimiter)).sum();
+        (splits && 2 * rows.len() > all, splits, digits)
+    };
+    let sample = |delimiter| (delimiter, Sample::new(text, delimiter));
+    let guess = || present(text).map(sample).max_by_key(score);
+    declared.map(sample).or_else(guess).unwrap_or_else(|| sample(b','))
+}
+
+/// The last wins a tie: `1,5;2,5` has decimal commas, and a tab between spaces is a tab.
+fn present(text: &[u8]) -> impl Iterator<Item = u8> {
+    b" |,;\t".iter().copied().filter(|delimiter| text.contains(delimiter))
+}
+
+/// The delimiter that a first line `sep=` gives. That line is blanked out.
+pub(super) fn take_declaration(text: &mut [u8]) -> Option<u8> {
     let line = text.split_mut(|&byte| byte == b'\n').next()?;
     let &delimiter = line.strip_prefix(b"\"").unwrap_or(line).strip_prefix(b"sep=")?.first()?;
     line.fill(b' ');
@@ -47,9 +67,7 @@ fn guess(text: &[u8]) -> (u8, Sample<'_>) {
         let digits: usize = rows.iter().map(|row| digits_in_numbers(row, delimiter)).sum();
         Some((digits, delimiter, sample))
     };
-    // The last wins a tie: `1,5;2,5` has decimal commas, and a tab between spaces is a tab.
-    let present = b" |,;\t".iter().copied().filter(|delimiter| text.contains(delimiter));
-    match present.filter_map(scored).max_by_key(|&(digits, ..)| digits) {
+    match present(text).filter_map(scored).max_by_key(|&(digits, ..)| digits) {
         Some((_, delimiter, sample)) => (delimiter, sample),
         // In a single column, a stray comma is then a ragged row and not a decimal mark.
         None => (b',', Sample::new(text, b',')),
@@ -88,6 +106,17 @@ impl<'a> Sample<'a> {
         sample
     }
 
+    /// The rows of the commonest length, remarks aside.
+    pub fn commonest(&self) -> Vec<&Row> {
+        let mut by_length = BTreeMap::<_, Vec<&Row>>::new();
+        for row in self.rows.iter().filter(|row| !is_edge_remark(row)) {
+            by_length.entry(row.len()).or_default().push(row);
+        }
+        // On a tie the later rows win, since titles come first.
+        let weight = |rows: &Vec<&Row>| (rows.len(), rows.last().map(|row| row.line()));
+        by_length.into_values().max_by_key(weight).unwrap_or_default()
+    }
+
     /// The rows that hold a number and have the commonest length among such rows.
     pub fn typical(&self) -> Vec<&Row> {
         let mut by_length = BTreeMap::<_, Vec<&Row>>::new();
@@ -100,6 +129,11 @@ impl<'a> Sample<'a> {
         let commonest = by_length.into_iter().max_by_key(|((plain, _), rows)| (*plain, rows.len()));
         commonest.map(|(_, rows)| rows).unwrap_or_default()
     }
+}
+
+/// Edge lists also have remarks that start with `%`.
+pub(super) fn is_edge_remark(row: &Row) -> bool {
+    is_remark(row) || matches!(row.cell(0), [b'%'] | [b'%', b' ' | b'\t' | b'%', ..])
 }
 
 /// Whether the row starts with `#` as comments do, and not as `#3` or `#ff0000` does.

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::records::{MAX_COLUMNS, MAX_LINE};
+use super::cell::Cell;
+use super::records::{MAX_COLUMNS, MAX_LINE, Row};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Fault {
@@ -74,6 +75,34 @@ pub(crate) enum Fault {
     OneOrTwoColumns(u64),
     #[error("the last row is labelled {0:?}; remove it if it is a total, or else rename it")]
     Total(String),
+    #[error(
+        "{0} holds the integer {text}, which is beyond 2^53 and would be rounded; leave the column \
+         out with --columns, or write it with a decimal point",
+        text = .0.text
+    )]
+    Rounded(Place),
+    #[error("{0} holds {text:?}, so the column is text; leave it out of --columns", text = .0.text)]
+    TextChosen(Place),
+    #[error(
+        "{0} holds {text:?}, which is not a weight; correct the cell, or choose the source, target \
+         and any weight with --columns",
+        text = .0.text
+    )]
+    Weight(Place),
+    #[error("found no edges; expected a source, a target and perhaps a weight on each line")]
+    NoEdges,
+}
+
+impl Fault {
+    /// Why the `cell` at `place` is not a number.
+    pub(super) fn of(cell: Cell, place: Place) -> Self {
+        match cell {
+            Cell::Empty => Self::Empty(place),
+            Cell::Missing => Self::Missing(place),
+            Cell::Decorated => Self::Decorated(place),
+            _ => Self::Word(place),
+        }
+    }
 }
 
 /// A cell, as an editor shows it and as the engine counts it.
@@ -86,6 +115,13 @@ pub(crate) struct Place {
     /// From 0.
     pub row: usize,
     pub text: String,
+}
+
+impl Place {
+    pub(super) fn new(row: &Row, data_row: usize, column: usize, name: &str) -> Self {
+        let (name, text) = (excerpt(name.as_bytes()), excerpt(row.cell(column)));
+        Self { line: row.line(), column, name, row: data_row, text }
+    }
 }
 
 impl fmt::Display for Place {

@@ -20,7 +20,7 @@ pub(super) struct Heading {
     pub names: Option<Vec<String>>,
 }
 
-pub(super) fn find(sample: &Sample, columns: &Columns) -> Result<Heading, Fault> {
+pub(super) fn find(sample: &Sample, columns: &Columns, indices: bool) -> Result<Heading, Fault> {
     let rows = &sample.rows;
     let first = rows.iter().position(|row| is_point(row, columns)).unwrap_or(rows.len());
     let data: Vec<&Row> = rows[first..].iter().filter(|row| !columns.is_comment(row)).collect();
@@ -50,6 +50,7 @@ pub(super) fn find(sample: &Sample, columns: &Columns) -> Result<Heading, Fault>
     }
     // A header such as `0,name,x` has too few numbers to be a point, so look from `start`.
     if let Some(row) = rows.get(start)
+        && (!indices || row.cell(0).is_empty())
         && is_numbered_header(row, &data[usize::from(start == first)..], columns)?
     {
         return heading(start, row.cells().collect());
@@ -172,6 +173,11 @@ fn is_short_header(
 
 /// Whether `row` names the columns by rising whole numbers, as pandas does by default.
 fn is_numbered_header(row: &Row, below: &[&Row], columns: &Columns) -> Result<bool, Fault> {
+    // A square matrix has the same names down its side, whatever numbers they are.
+    let same_names = below.iter().zip(1..).all(|(other, j)| other.cell(0) == row.cell(j));
+    if row.cell(0).is_empty() && below.len() > 1 && same_names && columns.fit(row) {
+        return Ok(true);
+    }
     let numbers = row.cells().filter(|text| is_value(Cell::of(text))).map(whole);
     let Some(numbers) = numbers.collect::<Option<Vec<_>>>() else { return Ok(false) };
     let rising = !numbers.is_empty() && numbers.is_sorted_by(|a, b| a < b);

@@ -26,9 +26,8 @@ impl Columns {
         self.numeric.len()
     }
 
-    /// Whether `row` has a cell for each column, and beyond them only trailing delimiters.
     pub fn fit(&self, row: &Row) -> bool {
-        row.len() == self.width() || (row.len() > self.width() && row.filled() <= self.width())
+        row.fits(self.width())
     }
 
     /// How many of the cells that `row` has in numeric columns pass the `test`.
@@ -58,13 +57,15 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn infer(delimiter: u8, sample: &Sample) -> Result<Self, Fault> {
+    /// If the numbers are `indices`, a first line `0,1` is data.
+    pub fn infer(delimiter: u8, sample: &Sample, indices: bool) -> Result<Self, Fault> {
         let typical = sample.typical();
         let length = typical.first().ok_or(Fault::NoNumbers)?.len();
         let width = typical.iter().map(|row| row.filled()).max().unwrap_or(length);
         // The first row with a number may be a header, so it has no say until that is known.
         let later = &typical[usize::from(typical.len() > 1)..];
-        let heading = header::find(sample, &Columns::of(later.iter().copied(), width, delimiter))?;
+        let columns = Columns::of(later.iter().copied(), width, delimiter);
+        let heading = header::find(sample, &columns, indices)?;
 
         // A last column that is named is there even if it starts out empty.
         let width = width.max(heading.names.as_ref().map_or(0, Vec::len));

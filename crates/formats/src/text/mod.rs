@@ -1,4 +1,4 @@
-//! Delimited text, in one pass.
+//! Delimited text, in one pass: tables, edge lists and Matrix Market files.
 //!
 //! The start of the file settles the delimiter, the header and what each column is. Every row is
 //! then held to that layout: one thread splits records while another turns them into numbers.
@@ -6,44 +6,51 @@
 mod body;
 mod cell;
 mod delimiter;
+mod edge_header;
+mod edge_list;
 mod fault;
 mod header;
 mod layout;
+mod marks;
+mod mtx;
 mod records;
 
-use std::fs::File;
 use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use heatwalk_store::Store;
 
 use crate::Table;
 use crate::error::Cause;
+use crate::reading::Request;
 use body::Body;
+use edge_list::EdgeList;
 pub(crate) use fault::Fault;
 use layout::Layout;
-use records::{Batch, MAX_LINE, Newlines, Records};
+pub(crate) use mtx::{Fault as MtxFault, read as read_mtx};
+use records::{MAX_LINE, Newlines, Records};
 
-pub(crate) fn read(file: File, store: &Store) -> Result<Table, Cause> {
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    let mut text = Newlines::new(decoded);
+pub(crate) fn read(source: impl Read + Send, request: Request) -> Result<Table, Cause> {
+    let mut text = decode(source);
     let (mut start, whole_lines) = read_start(&mut text)?;
-    let (delimiter, sample) = delimiter::choose(&mut start[..whole_lines])?;
-    let mut body = Body::new(Layout::infer(delimiter, &sample)?, store)?;
-
-    let mut records = Records::new(start.as_slice().chain(text), delimiter);
-    let (mut ready, mut next) = (Batch::default(), Batch::default());
-    loop {
-        let (split, parsed) = rayon::join(|| records.fill(&mut next), || body.extend(&ready));
-        parsed?;
-        if split.is_err() || next.rows().is_empty() {
-            // A fault in the rows before the one that could not be split comes first.
-            body.extend(&next)?;
-            split?;
-            return body.finish();
-        }
-        std::mem::swap(&mut ready, &mut next);
+    if start.is_empty() {
+        return Err(Cause::Empty);
     }
+    let declared = delimiter::take_declaration(&mut start[..whole_lines]);
+    let (top, text) = (&start[..whole_lines], start.as_slice().chain(text));
+    if request.options.graph
+        && let Some(list) = EdgeList::infer(top, declared, request.options)?
+    {
+        return list.read(text, request);
+    }
+    let (delimiter, sample) = delimiter::choose(top, declared)?;
+    let mut body = Body::new(Layout::infer(delimiter, &sample, request.indices)?, request)?;
+    Records::new(text, delimiter).for_each(|rows| body.extend(rows))?;
+    body.finish()
+}
+
+/// UTF-8 with LF for line ends.
+fn decode(source: impl Read + Send) -> impl Read + Send {
+    Newlines::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source))
 }
 
 /// Enough of the file to infer its layout from, and how much of that is whole lines.

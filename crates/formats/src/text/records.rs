@@ -91,6 +91,11 @@ impl Row {
         (0..self.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |last| last + 1)
     }
 
+    /// Whether there is a cell for each of `width` columns, and beyond only trailing delimiters.
+    pub fn fits(&self, width: usize) -> bool {
+        self.len() == width || (self.len() > width && self.filled() <= width)
+    }
+
     /// The line on which the row starts, from 1.
     pub fn line(&self) -> u64 {
         let breaks = self.record.as_slice().iter().filter(|&&byte| byte == b'\n').count();
@@ -120,13 +125,13 @@ impl Row {
 
 /// Rows whose buffers are used again.
 #[derive(Default)]
-pub(super) struct Batch {
+struct Batch {
     rows: Vec<Row>,
     len: usize,
 }
 
 impl Batch {
-    pub fn rows(&self) -> &[Row] {
+    fn rows(&self) -> &[Row] {
         &self.rows[..self.len]
     }
 }
@@ -150,8 +155,29 @@ impl<R: Read> Records<R> {
         Self { reader, spaced, spare: ByteRecord::new() }
     }
 
+    /// Hands all rows to `visit`, a few thousand at a time, while the next are being split.
+    pub fn for_each(
+        mut self,
+        mut visit: impl FnMut(&[Row]) -> Result<(), Cause> + Send,
+    ) -> Result<(), Cause>
+    where
+        R: Send,
+    {
+        let (mut ready, mut next) = (Batch::default(), Batch::default());
+        loop {
+            let (split, visited) = rayon::join(|| self.fill(&mut next), || visit(ready.rows()));
+            visited?;
+            if split.is_err() || next.rows().is_empty() {
+                // A fault in the rows before the one that could not be split comes first.
+                visit(next.rows())?;
+                return split;
+            }
+            std::mem::swap(&mut ready, &mut next);
+        }
+    }
+
     /// Replaces the batch by the next rows; by none at the end.
-    pub fn fill(&mut self, batch: &mut Batch) -> Result<(), Cause> {
+    fn fill(&mut self, batch: &mut Batch) -> Result<(), Cause> {
         batch.len = 0;
         let end = self.reader.position().byte() + (1 << 19);
         while batch.len < 1 << 13 && self.reader.position().byte() < end {

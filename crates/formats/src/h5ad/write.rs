@@ -1,0 +1,132 @@
+//! A copy of an `.h5ad` file with a result added. Neither is held in memory.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use heatwalk_store::{Rows, Store};
+use rust_hdf5::{H5File, H5Group, H5Type, Hdf5Error, LinkClass, VarLenUnicode};
+
+use super::frame::Frame;
+use super::{Fault, has};
+use crate::error::{Cause, Error};
+use crate::format::extension;
+use crate::reading::guarded;
+use crate::{Destination, Dtype, Staged};
+
+/// The values in one write.
+const PIECE: usize = 1 << 18;
+
+/// Checks that [`write_h5ad`] can copy `source`, and gives its number of rows.
+pub fn check_h5ad(source: &Path) -> Result<usize, Error> {
+    Ok(inspect(source)?.0)
+}
+
+/// The number of rows of `path`, and the columns of its `obs`.
+fn inspect(path: &Path) -> Result<(usize, Vec<String>), Error> {
+    let inspect = || {
+        if extension(path) != "h5ad" {
+            return Err(Cause::NotH5ad);
+        }
+        let store = Store::new();
+        let source = super::open(path, &store)?;
+        // Writing through a link could change another file.
+        for name in ["obs", "obsm", "uns"] {
+            let class = source.file.root_group().link_class(name);
+            if class.is_ok_and(|class| !matches!(class, LinkClass::Hard)) {
+                return Err(Fault::Elsewhere(name.into()).into());
+            }
+        }
+        let obs = Frame::open(&source, "obs")?;
+        Ok((obs.n_rows()?, obs.column_names()))
+    };
+    guarded("HDF5", inspect).map_err(|cause| cause.at(path))
+}
+
+/// Writes a copy of the `.h5ad` file `source` with `rows` under `key`, and each vector of `uns`
+/// under its name there. What has one of those names is replaced.
+///
+/// `key` is `obsm/NAME`, or `NAME` for short; or `obs/NAME` for a result of one column.
+pub fn write_h5ad(
+    destination: &Destination,
+    source: &Path,
+    key: &str,
+    rows: &dyn Rows,
+    dtype: Dtype,
+    uns: &[(&str, &[f64])],
+) -> Result<Staged, Error> {
+    let (cells, mut order) = inspect(source)?;
+    let (count, columns) = rows.shape();
+    let (shelf, name, shape) = match key.split_once('/').unwrap_or(("obsm", key)) {
+        ("obsm", name) => ("obsm", name, vec![count as u64, columns as u64]),
+        ("obs", name) if columns == 1 => ("obs", name, vec![count as u64]),
+        _ => return Err(Cause::from(Fault::Key(key.into(), columns)).at(source)),
+    };
+    if cells != count {
+        return Err(Cause::from(Fault::Rows(cells, count)).at(source));
+    }
+    let mut add = |path: &Path| -> Result<(), Hdf5Error> {
+        let file = H5File::options().no_locking().open_rw(path)?;
+        let group = mapping(&file, shelf)?;
+        match dtype {
+            Dtype::Float64 => put(&group, name, &shape, |i, out| rows.read(i, out), |x| x),
+            Dtype::Float32 => put(&group, name, &shape, |i, out| rows.read(i, out), |x| x as f32),
+            Dtype::Int64 => put(&group, name, &shape, |i, out| rows.read(i, out), |x| x as i64),
+        }?;
+        if shelf == "obs" && !order.iter().any(|column| column == name) {
+            order.push(name.into());
+            let order: Vec<_> = order.iter().map(String::as_str).collect();
+            group.set_attr_string_array("column-order", &order)?;
+        }
+        for (name, values) in uns {
+            let read = |i, out: &mut [f64]| out.copy_from_slice(&values[i..][..out.len()]);
+            put(&mapping(&file, "uns")?, name, &[values.len() as u64], read, |x| x)?;
+        }
+        file.close_no_sync()
+    };
+    destination.edit(|mut copy, path| {
+        File::open(source)
+            .and_then(|mut from| io::copy(&mut from, &mut copy))
+            .map_err(Cause::Write)?;
+        guarded("HDF5", || add(path).map_err(|cause| Cause::Write(io::Error::other(cause))))
+    })
+}
+
+/// The group `name`, which is made if it is missing.
+fn mapping(file: &H5File, name: &str) -> Result<H5Group, Hdf5Error> {
+    if has(&file.root_group(), name)? {
+        return file.root_group().group(name);
+    }
+    let group = file.create_group(name)?;
+    group.set_attr_string("encoding-type", "dict")?;
+    group.set_attr_string("encoding-version", "0.1.0")?;
+    Ok(group)
+}
+
+/// Writes an array whose rows from a given one on come from `read`.
+fn put<T: H5Type>(
+    group: &H5Group,
+    name: &str,
+    shape: &[u64],
+    read: impl Fn(usize, &mut [f64]),
+    convert: fn(f64) -> T,
+) -> Result<(), Hdf5Error> {
+    if has(group, name)? {
+        group.delete_link(name)?;
+    }
+    let dataset = group.new_dataset::<T>().shape(shape).create(name)?;
+    for (attribute, value) in [("encoding-type", "array"), ("encoding-version", "0.2.0")] {
+        dataset.new_attr::<VarLenUnicode>().shape(()).create(attribute)?.write_string(value)?;
+    }
+    let (rows, columns) = (shape[0] as usize, shape.get(1).map_or(1, |&n| n as usize));
+    let (height, mut values) = (PIECE.div_ceil(columns.max(1)), Vec::new());
+    for first in (0..rows).step_by(height) {
+        let height = height.min(rows - first);
+        values.resize(height * columns, 0.0);
+        read(first, &mut values);
+        let piece: Vec<T> = values.iter().map(|&value| convert(value)).collect();
+        let (start, count) = ([first as u64, 0], [height as u64, columns as u64]);
+        dataset.write_slice(&start[..shape.len()], &count[..shape.len()], &piece)?;
+    }
+    Ok(())
+}
