@@ -274,4 +274,9 @@ pub enum Error {
          fit with more components, or fit that component alone"
     )]
     UnresolvedComponent { root: usize },
+
+    #[error(
+        "there are {values} eigenvalues for {vectors} eigenvectors; give one for each, and at least two"
+    )]
+    UnpairedEigenvalues { values: usize, vectors: usize },
 }

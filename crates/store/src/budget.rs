@@ -126,6 +126,12 @@ impl Store {
         (self.shared.budget / 2 / (THREAD + THREAD_WINDOW)).clamp(1, 1 << 16) as usize
     }
 
+    /// Puts a budget's `SIGSEGV` handler first again. Call it before using the store's arrays if
+    /// other code may have set a handler since, as Python's `faulthandler` does.
+    pub fn claim_faults(&self) {
+        self.shared.window.iter().for_each(Window::claim_faults);
+    }
+
     /// The folder of the scratch files.
     pub fn scratch_folder(&self) -> &Path {
         &self.shared.scratch

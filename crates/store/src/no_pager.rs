@@ -10,6 +10,8 @@ pub(crate) struct Guard;
 impl Window {
     pub fn resize(&self, _: u64) {}
 
+    pub fn claim_faults(&self) {}
+
     /// # Safety
     /// As for the real pager.
     #[allow(unsafe_code)]

@@ -9,11 +9,12 @@
 
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 /// The unit of opening and closing: one huge page.
 pub(crate) const CHUNK: usize = 2 << 20;
@@ -25,8 +26,14 @@ const MOST_OPEN: usize = 20_000;
 /// that holds the lock touches a guarded page.
 static WINDOWS: Mutex<Vec<State>> = Mutex::new(Vec::new());
 
-/// The handler that was there before, for the faults that are not ours.
-static PREVIOUS: OnceLock<libc::sigaction> = OnceLock::new();
+/// The handler that ours last displaced, for the faults that are not ours. It is locked only
+/// while [`WINDOWS`] is.
+static PREVIOUS: Mutex<Option<libc::sigaction>> = Mutex::new(None);
+
+thread_local! {
+    /// The lock, while this thread forks. A child must not inherit it from a thread that it lacks.
+    static FORKING: Cell<Option<MutexGuard<'static, Vec<State>>>> = const { Cell::new(None) };
+}
 
 struct State {
     id: usize,
@@ -76,6 +83,10 @@ fn windows() -> MutexGuard<'static, Vec<State>> {
     WINDOWS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+fn previous() -> MutexGuard<'static, Option<libc::sigaction>> {
+    PREVIOUS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn with_state(id: usize, change: impl FnOnce(&mut State)) {
     windows().iter_mut().find(|state| state.id == id).map(change);
 }
@@ -87,6 +98,15 @@ pub(crate) struct Window(usize);
 impl Default for Window {
     fn default() -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
+        static AT_FORK: Once = Once::new();
+        extern "C" fn lock() {
+            FORKING.set(Some(windows()));
+        }
+        extern "C" fn unlock() {
+            FORKING.take();
+        }
+        // SAFETY: the hooks only take and release a lock, on the thread that forks.
+        AT_FORK.call_once(|| _ = unsafe { libc::pthread_atfork(Some(lock), Some(unlock), Some(unlock)) });
         let (id, open) = (NEXT.fetch_add(1, Relaxed), VecDeque::with_capacity(MOST_OPEN));
         windows().push(State { id, size: 0, mappings: Vec::new(), open, open_bytes: 0 });
         Self(id)
@@ -101,12 +121,28 @@ impl Window {
         });
     }
 
+    /// Makes ours the first handler of faults, if it is not yet or no longer.
+    pub fn claim_faults(&self) {
+        let _windows = windows();
+        // SAFETY: all zeros is a valid `sigaction`, and `on_fault` has the form that `SA_SIGINFO`
+        // needs.
+        unsafe {
+            let (mut action, mut displaced): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
+            action.sa_sigaction = on_fault as *const () as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+            libc::sigaction(libc::SIGSEGV, &action, &mut displaced);
+            if displaced.sa_sigaction != action.sa_sigaction {
+                *previous() = Some(displaced);
+            }
+        }
+    }
+
     /// Puts `pages` behind this window until the guard is dropped.
     ///
     /// # Safety
     /// `pages` is a whole, untouched mapping of a file, shared if `writable`, that outlives the guard.
     pub unsafe fn guard(&self, pages: &[u8], writable: bool) -> Guard {
-        PREVIOUS.get_or_init(install);
+        self.claim_faults();
         let mapping = pages.as_ptr() as usize..pages.as_ptr() as usize + pages.len();
         let access = libc::PROT_READ | if writable { libc::PROT_WRITE } else { 0 };
         with_state(self.0, |state| state.mappings.push((mapping.clone(), access)));
@@ -138,34 +174,34 @@ impl Drop for Guard {
     }
 }
 
-fn install() -> libc::sigaction {
-    // SAFETY: all zeros is a valid `sigaction`, and `on_fault` has the form that `SA_SIGINFO` needs.
-    unsafe {
-        let (mut action, mut previous): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
-        action.sa_sigaction = on_fault as *const () as usize;
-        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
-        libc::sigaction(libc::SIGSEGV, &action, &mut previous);
-        previous
-    }
-}
-
 extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    let returns = |handler: &libc::sigaction| handler.sa_flags & libc::SA_SIGINFO != 0;
     // SAFETY: the system passes a valid `info`. `errno` is put back for the code that was
     // interrupted, and the earlier handler is called in the form that its flags declare.
     unsafe {
-        let (address, errno) = ((*info).si_addr() as usize, *libc::__errno_location());
-        let ours = windows().iter_mut().any(|state| state.open(address));
+        let (is_fault, errno) = ((*info).si_code > 0, *libc::__errno_location());
+        let mut windows = windows();
+        let ours = is_fault && windows.iter_mut().any(|state| state.open((*info).si_addr() as usize));
+        // A crash reporter gets one turn: it may pass the signal back to us.
+        let next = (!ours).then(|| {
+            let mut previous = previous();
+            previous.take_if(|handler| !returns(handler)).or(*previous)
+        });
+        drop(windows);
         *libc::__errno_location() = errno;
-        match PREVIOUS.get() {
-            _ if ours => {}
-            Some(previous) if previous.sa_flags & libc::SA_SIGINFO != 0 => {
+        match next {
+            None => {}
+            Some(Some(next)) if returns(&next) => {
                 let handler: extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void) =
-                    std::mem::transmute(previous.sa_sigaction);
+                    std::mem::transmute(next.sa_sigaction);
                 handler(signal, info, context);
             }
-            // The fault happens again on return, and meets what was there before.
-            previous => {
-                _ = libc::signal(signal, previous.map_or(libc::SIG_DFL, |p| p.sa_sigaction))
+            // The signal comes again on return, and meets what was there before.
+            Some(next) => {
+                libc::sigaction(signal, &next.unwrap_or(std::mem::zeroed()), std::ptr::null_mut());
+                if !is_fault {
+                    libc::raise(signal);
+                }
             }
         }
     }

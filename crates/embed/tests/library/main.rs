@@ -6,6 +6,7 @@ mod data;
 mod defaults;
 mod distances;
 mod errors;
+mod graphs;
 mod groups;
 mod large;
 #[path = "../../examples/papers/data.rs"]
