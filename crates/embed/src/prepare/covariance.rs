@@ -63,8 +63,8 @@ impl Covariance<'_> {
         given.matrix().copy_from(block.transpose());
         let part = |run: Range<usize>| {
             let mut sum = Strips::zeros(width);
-            if self.rows.sparse().is_some() {
-                let mut tile = SparseTile::default();
+            if let Some(sparse) = self.rows.sparse() {
+                let mut tile = SparseTile::new(width, sparse.n_entries() / self.rows.shape().0);
                 self.features.for_each(self.rows, run.clone(), |row, terms| {
                     tile.push(terms);
                     if tile.is_full() || row + 1 == run.end {

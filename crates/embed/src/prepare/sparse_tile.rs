@@ -17,56 +17,79 @@ const BAND: usize = 1024;
 /// The terms of a row in a band, on average, below which more bands cost more than they save.
 const LEAST_TERMS: usize = 16;
 
-#[derive(Default)]
 pub(super) struct SparseTile {
+    /// The features in each band.
+    step: usize,
+    bands: Vec<Band>,
+    n_terms: usize,
+}
+
+/// The rows' terms within one band.
+#[derive(Clone, Default)]
+struct Band {
     terms: Vec<(usize, f64)>,
-    /// Where each row starts and ends.
-    spans: Vec<[usize; 2]>,
+    /// Where each row ends.
+    ends: Vec<usize>,
 }
 
 impl SparseTile {
     /// About the heap that a tile takes.
     pub const BYTES: usize = 20 * MOST_TERMS;
 
-    pub fn push(&mut self, terms: &Terms) {
-        self.spans.push([self.terms.len(), self.terms.len() + terms.len()]);
-        self.terms.extend_from_slice(terms);
+    /// For rows of `width` features, of which about `filled` are not zero.
+    pub fn new(width: usize, filled: usize) -> Self {
+        let bands = (filled / LEAST_TERMS).clamp(1, width.div_ceil(BAND));
+        Self { step: width.div_ceil(bands), bands: vec![Band::default(); bands], n_terms: 0 }
+    }
+
+    pub fn push(&mut self, mut terms: &Terms) {
+        self.n_terms += terms.len();
+        for (count, band) in (1..).zip(&mut self.bands) {
+            let (within, later) =
+                terms.split_at(terms.partition_point(|t| t.0 < count * self.step));
+            band.terms.extend_from_slice(within);
+            band.ends.push(band.terms.len());
+            terms = later;
+        }
     }
 
     pub fn is_full(&self) -> bool {
-        self.terms.len() >= MOST_TERMS || self.spans.len() >= MOST_ROWS
+        self.n_terms >= MOST_TERMS || self.bands[0].ends.len() >= MOST_ROWS
     }
 
     /// Adds `ZᵀZ·block` to `sum`, and empties the tile.
     pub fn drain(&mut self, block: &[[f64; STRIP]], sum: &mut [[f64; STRIP]]) {
-        let pieces = self.pieces(block.len());
-        let mut scores = vec![[0.0; STRIP]; self.spans.len()];
-        for &(row, terms) in &pieces {
-            gather(&mut scores[row], terms, block);
+        let mut scores = vec![[0.0; STRIP]; self.bands[0].ends.len()];
+        for (band, part) in self.bands.iter().zip(block.chunks(self.step)) {
+            band.fetch(part);
+            band.rows().zip(&mut scores).for_each(|(terms, scores)| gather(scores, terms, block));
         }
-        for &(row, terms) in &pieces {
-            scatter(&scores[row], terms, sum);
+        for (first, band) in (0..sum.len()).step_by(self.step).zip(&self.bands) {
+            band.fetch(&sum[first..sum.len().min(first + self.step)]);
+            band.rows().zip(&scores).for_each(|(terms, scores)| scatter(scores, terms, sum));
         }
-        self.terms.clear();
-        self.spans.clear();
+        for band in &mut self.bands {
+            band.terms.clear();
+            band.ends.clear();
+        }
+        self.n_terms = 0;
+    }
+}
+
+impl Band {
+    fn rows(&self) -> impl Iterator<Item = &Terms> {
+        self.ends
+            .iter()
+            .scan(0, |start, &end| Some(&self.terms[std::mem::replace(start, end)..end]))
     }
 
-    /// Each row's terms in the first band, then each row's in the second, and so on.
-    fn pieces(&self, width: usize) -> Vec<(usize, &Terms)> {
-        let bands =
-            (self.terms.len() / self.spans.len() / LEAST_TERMS).clamp(1, width.div_ceil(BAND));
-        let mut rests: Vec<_> =
-            self.spans.iter().map(|&[start, end]| &self.terms[start..end]).collect();
-        let mut pieces = Vec::with_capacity(bands * rests.len());
-        for end in (1..=bands).map(|band| band * width.div_ceil(bands)) {
-            for (row, rest) in rests.iter_mut().enumerate() {
-                let (piece, later) =
-                    rest.split_at(rest.iter().take_while(|term| term.0 < end).count());
-                pieces.push((row, piece));
-                *rest = later;
-            }
+    /// Reads the band's `part` of a block into the cache, if most of it is needed. In order, that
+    /// is faster than at random.
+    fn fetch(&self, part: &[[f64; STRIP]]) {
+        if self.terms.len() > part.len() {
+            let lines = part.as_flattened().iter().step_by(8);
+            std::hint::black_box(lines.fold(0, |bits, x| bits ^ x.to_bits()));
         }
-        pieces
     }
 }
 

@@ -51,6 +51,7 @@ fn many_columns_of_noise_reach_the_stated_residual() {
 fn few_rows_or_a_low_rank_give_every_axis() {
     let wide = mixed(27, 2000);
     check(&wide.view(), &wide, 26, 1e-3);
+    check(&sparse(&wide), &wide, 26, 1e-3);
     let flat = noise((80, 3), 1.0, 6).dot(&noise((3, 900), 1.0, 7));
     check(&flat.view(), &flat, 50, 1e-3);
     let same = Array2::from_elem((30, 900), 0.7);
