@@ -21,8 +21,8 @@ pub(crate) enum Fault {
     )]
     NotSquare(usize, usize),
     #[error(
-        "the table has {0} columns and more rows, so it is not a square matrix; if it is an edge \
-         list, choose its source, target and weight with --columns"
+        "the table has {0} columns, but is not a square matrix; if it is an edge list, choose its \
+         source, target and weight with --columns"
     )]
     Wide(usize),
     #[error(
@@ -58,6 +58,10 @@ pub(crate) enum Fault {
     ManyNodes,
     #[error("an edge list has no column {0:?} to keep, only \"node\"; leave it out")]
     Keep(String),
+    #[error("found no edges; expected a source, a target and perhaps a weight in each row")]
+    NoEdges,
+    #[error("there are nodes {0:?} and {1:?}, which may be one; write all of them the same way")]
+    Spelling(String, String),
 }
 
 pub(crate) struct Edges {
@@ -92,6 +96,10 @@ impl Edges {
 
     /// The matrix. `weight` is the name of the column that the weights came from.
     pub fn finish(self, weight: Option<&str>, request: Request) -> Result<Table, Cause> {
+        if self.entries.is_empty() {
+            return Err(Fault::NoEdges.into());
+        }
+        check_spelling(&self.nodes)?;
         let (mut entries, names) = (self.entries, self.nodes.names);
         let listed = entries.len();
         let distinct = drop_repeats(&mut entries, &names)?;
@@ -107,6 +115,18 @@ impl Edges {
         let options = &ReadOptions { columns: None, ..request.options.clone() };
         select::apply(table, Request { options, ..request }, &[])
     }
+}
+
+/// Refuses `7.0` beside `7`, which comes of one column being saved as floats.
+fn check_spelling(nodes: &Nodes) -> Result<(), Fault> {
+    let names = (0..nodes.names.n_rows()).map(|node| nodes.names.get(node));
+    for name in names.filter(|name| name.contains(['.', 'e', 'E'])) {
+        let whole = name.parse::<f64>().ok().filter(|value| value.fract() == 0.0);
+        if let Some(plain) = whole.map(|value| value.to_string()).filter(|p| nodes.contains(p)) {
+            return Err(Fault::Spelling(name.into(), plain));
+        }
+    }
+    Ok(())
 }
 
 /// Moves the distinct edges to the front, and counts them. Adding up repeats would be wrong for
@@ -137,12 +157,18 @@ pub(crate) fn named_ends<'a>(names: impl Iterator<Item = &'a [u8]>) -> Option<[u
     Some([find(&SOURCES)?, find(&TARGETS)?])
 }
 
-/// Puts two or three `columns` in the order source, target, weight. False if `names` do not say.
-pub(crate) fn arrange(columns: &mut [usize], names: &[String]) -> bool {
+/// Puts `columns` in the order source, target, weight, and drops any beyond one named "weight".
+/// False if the `names` do not say which are the ends.
+pub(crate) fn arrange(columns: &mut Vec<usize>, names: &[String]) -> bool {
     let name = |&j: &usize| names.get(j).map_or(&[][..], String::as_bytes);
-    let ends = named_ends(columns.iter().map(name)).map(|ends| ends.map(|at| columns[at]));
-    ends.inspect(|ends| columns.sort_by_key(|j| ends.iter().position(|end| end == j).unwrap_or(2)))
-        .is_some()
+    let Some(ends) = named_ends(columns.iter().map(name)) else { return false };
+    let ends = ends.map(|at| columns[at]);
+    columns.retain(|j| !ends.contains(j));
+    if let Some(&weight) = columns.iter().find(|j| name(j).eq_ignore_ascii_case(b"weight")) {
+        *columns = vec![weight];
+    }
+    columns.splice(..0, ends);
+    true
 }
 
 /// Checks a square table's row names against its column names, or else takes them from those.

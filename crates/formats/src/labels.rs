@@ -38,12 +38,12 @@ impl Labels {
         self.ends.push(self.text.len() as u64)
     }
 
-    /// Adds a number, without the digits that come of widening an `f32`.
-    pub(crate) fn push_number(&mut self, value: f64) -> Result<(), Error> {
+    /// Adds a number; if it `was_narrow`, without the digits that come of widening an `f32`.
+    pub(crate) fn push_number(&mut self, value: f64, was_narrow: bool) -> Result<(), Error> {
         let narrow = value as f32;
         if value.fract() == 0.0 && value.abs() < 1e19 {
             self.push(itoa::Buffer::new().format(value as i128))
-        } else if f64::from(narrow) == value {
+        } else if was_narrow && f64::from(narrow) == value {
             self.push(ryu::Buffer::new().format(narrow))
         } else {
             self.push(ryu::Buffer::new().format(value))

@@ -36,6 +36,18 @@ fn home(key: u64, count: usize) -> usize {
     xxh3_64(&key.to_le_bytes()) as usize & (count - 1)
 }
 
+/// The slot of `name`, or the free one where it belongs, searching from `at`.
+#[inline]
+fn probe(slots: &[[u64; 2]], names: &Labels, name: &[u8], key: u64, mut at: usize) -> usize {
+    loop {
+        let [found, node] = slots[at];
+        if found == 0 || (found == key && (key < HASHED || names.bytes(node as usize) == name)) {
+            return at;
+        }
+        at = (at + 1) & (slots.len() - 1);
+    }
+}
+
 impl Nodes {
     pub fn new(store: &Store) -> Result<Self, Cause> {
         let names = Labels::new("node".into(), store)?;
@@ -50,21 +62,22 @@ impl Nodes {
             names.iter().map(|name| key(name)).map(|k| (k, home(k, count))).collect();
         // Touched in a loop without branches, the slots come from memory many at a time.
         black_box(places.iter().fold(0, |sum, &(_, at)| sum ^ slots[at][0]));
-        let number = |(&name, (key, mut at)): (&&[u8], (u64, usize))| loop {
-            let [found, node] = slots[at];
-            if found == key && (key < HASHED || self.names.bytes(node as usize) == name) {
-                return Ok(node as u32);
-            }
-            if found == 0 {
-                let node = self.names.n_rows();
+        let mut numbers = Vec::with_capacity(names.len());
+        for (&name, (key, home)) in names.iter().zip(places) {
+            let at = probe(slots, &self.names, name, key, home);
+            if slots[at][0] == 0 {
+                slots[at] = [key, self.names.n_rows() as u64];
                 let lossy = |_| Fault::Encoding(String::from_utf8_lossy(name).into_owned());
                 self.names.push(str::from_utf8(name).map_err(lossy)?)?;
-                slots[at] = [key, node as u64];
-                return Ok(node as u32);
             }
-            at = (at + 1) & (count - 1);
-        };
-        names.iter().zip(places).map(number).collect()
+            numbers.push(slots[at][1] as u32);
+        }
+        Ok(numbers)
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        let (slots, key) = (&*self.slots, key(name.as_bytes()));
+        slots[probe(slots, &self.names, name.as_bytes(), key, home(key, slots.len()))][0] != 0
     }
 
     fn reserve(&mut self, extra: usize) -> Result<(), Cause> {

@@ -99,14 +99,16 @@ fn labels_of(table: &Table, column: usize, name: String, store: &Store) -> Resul
     let mut labels = Labels::new(name, store)?;
     let mut row = Vec::new();
     for i in 0..table.shape().0 {
-        labels.push_number(match table.sparse() {
+        let value = match table.sparse() {
             Some(matrix) => matrix.entries(i).find(|entry| entry.0 == column).map_or(0.0, |e| e.1),
             None => {
                 row.resize(table.shape().1, 0.0);
                 table.read(i, &mut row);
                 row[column]
             }
-        })?;
+        };
+        // The type is not known here, but an `f64` is seldom an `f32` by chance.
+        labels.push_number(value, true)?;
     }
     Ok(labels)
 }

@@ -86,11 +86,12 @@ impl Source<'_> {
         for first in (0..rows).step_by(step) {
             let (start, count) = (&[first as u64], &[step.min(rows - first) as u64]);
             match dataset.datatype()? {
-                Type::FloatingPoint { .. } => {
-                    dataset.read_numeric_slice_as::<f64>(start, count)?.into_iter().try_for_each(
-                        |x| if x.is_nan() { labels.push("") } else { labels.push_number(x) },
-                    )
-                }
+                Type::FloatingPoint { size, .. } => dataset
+                    .read_numeric_slice_as::<f64>(start, count)?
+                    .into_iter()
+                    .try_for_each(|x| {
+                        if x.is_nan() { labels.push("") } else { labels.push_number(x, size <= 4) }
+                    }),
                 Type::FixedPoint { .. } => dataset
                     .read_numeric_slice_as::<i128>(start, count)?
                     .iter()

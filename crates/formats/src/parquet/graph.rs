@@ -23,12 +23,13 @@ pub(super) fn edge_columns<'a>(
         Some(wanted) => Names::new(names, names.len()).all(wanted)?,
         None => (0..columns.len()).filter(|&j| columns[j].role != Role::Index).collect(),
     };
+    let is_settled = options.columns.is_some() || edges::arrange(&mut list, names);
     let has_list = list.iter().any(|&j| columns[j].is_list());
     if has_list || !(2..=3).contains(&list.len()) {
         let is_long = !has_list && list.len() > 3 && source.n_rows() > list.len();
         return if is_long { Err(edges::Fault::Wide(list.len()).into()) } else { Ok(None) };
     }
-    if options.columns.is_none() && !edges::arrange(&mut list, names) {
+    if !is_settled {
         let numeric = list.iter().filter(|&&j| columns[j].role == Role::Feature).count();
         let real = list[..2].iter().find(|&&j| columns[j].is_real());
         match (numeric > 1 && numeric == source.n_rows(), real) {

@@ -57,7 +57,9 @@ impl Top<'_> {
         let Some(at) = self.rows.len().checked_sub(self.width) else { return false };
         let (header, body) = (self.rows[at], &self.rows[at + 1..]);
         let corner = usize::from(header.len() >= self.width);
-        (corner == 0 || !is_numeric(header.cell(0)))
+        body.len() > 1
+            && body.iter().all(|row| is_numeric(row.cell(1)))
+            && (corner == 0 || !is_numeric(header.cell(0)))
             && !self.rows[..at].iter().any(|row| self.is_full(row))
             && body.iter().zip(corner..).all(|(row, j)| row.cell(0) == header.cell(j))
     }

@@ -24,6 +24,8 @@ pub(super) struct EdgeList {
     heading: Heading,
     /// Whether sources are numbers, so that `#1` is not one.
     numbered: bool,
+    /// Whether some nodes are words, so that `NA` may be one.
+    has_words: bool,
 }
 
 impl EdgeList {
@@ -53,14 +55,15 @@ impl EdgeList {
             Some(wanted) => Names::new(names, width).all(wanted)?,
             None => (0..width).filter(|&j| !is_index(j)).collect(),
         };
+        let is_settled = options.columns.is_some() || edges::arrange(&mut columns, names);
         let count = columns.len();
-        if count > 3 && data.len() > count + 1 {
+        if count > 3 && (data.len() > count + 1 || (is_settled && options.columns.is_none())) {
             return Err(edges::Fault::Wide(count).into());
         }
         if !(2..=3).contains(&count) {
             return Ok(None);
         }
-        if options.columns.is_none() && !edges::arrange(&mut columns, names) {
+        if !is_settled {
             let all_numeric = |j: usize| data.iter().all(|row| is_numeric(row.cell(j)));
             let is_real =
                 |&&j: &&usize| all_numeric(j) && data.iter().any(|row| has_fraction(row, j));
@@ -73,7 +76,10 @@ impl EdgeList {
                 None => {}
             }
         }
+        let mut nodes = data.iter().flat_map(|row| columns[..2].iter().map(|&j| row.cell(j)));
+        let has_words = nodes.any(|text| Cell::of(text) == Cell::Word);
         Ok(Some(Self {
+            has_words,
             delimiter,
             declared: declared.is_some(),
             width,
@@ -106,9 +112,8 @@ impl EdgeList {
             edges.extend(&ends, &weights)
         })?;
         marks.finish(self.delimiter)?;
-        let first_line = first_line.ok_or(Fault::NoEdges)?;
-        if self.heading.in_doubt && edges.first_is_alone() {
-            return Err(edges::Fault::HeaderOrEdge(first_line).into());
+        if let Some(line) = first_line.filter(|_| self.heading.in_doubt && edges.first_is_alone()) {
+            return Err(edges::Fault::HeaderOrEdge(line).into());
         }
         let weight = self.columns.get(2).map(|&j| match self.name(j) {
             "" => format!("column_{}", j + 1),
@@ -128,8 +133,15 @@ impl EdgeList {
             return Err(Fault::Ragged { line: row.line(), found: row.len(), width: self.width });
         }
         let place = |column| Place::new(row, number, column, self.name(column));
-        if let Some(&empty) = self.columns[..2].iter().find(|&&j| row.cell(j).is_empty()) {
-            return Err(Fault::Empty(place(empty)));
+        for &j in &self.columns[..2] {
+            match row.cell(j) {
+                [b'0'..=b'9', ..] => {}
+                [] => return Err(Fault::Empty(place(j))),
+                text if !self.has_words && Cell::of(text) == Cell::Missing => {
+                    return Err(Fault::Missing(place(j)));
+                }
+                _ => {}
+            }
         }
         let Some(&j) = self.columns.get(2) else { return Ok(1.0) };
         let weight = marks.read(row.cell(j), || place(j)).map_err(|fault| match fault {

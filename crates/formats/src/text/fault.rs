@@ -89,8 +89,6 @@ pub(crate) enum Fault {
         text = .0.text
     )]
     Weight(Place),
-    #[error("found no edges; expected a source, a target and perhaps a weight on each line")]
-    NoEdges,
 }
 
 impl Fault {

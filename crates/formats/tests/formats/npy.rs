@@ -2,7 +2,7 @@ use heatwalk_store::Rows;
 
 use crate::{assert_refused, load, values};
 
-fn file(version: u8, descr: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
+pub fn file(version: u8, descr: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
     let order = if fortran { "True" } else { "False" };
     let text = format!("{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}, }}\n");
     let length = (text.len() as u32).to_le_bytes();
@@ -81,5 +81,5 @@ fn what_is_not_a_real_matrix_is_refused_by_name() {
     assert_refused("a.npy", file(4, "'<f8'", false, "(0,)", &[]), "version 4.0");
     assert_refused("a.npy", "1,2\n3,4\n", "not a .npy file");
     assert_refused("a.npy", "", "empty");
-    assert_refused("a.xlsx", "PK", ".npy or as delimited text");
+    assert_refused("a.xlsx", "PK", "cannot read .xlsx files");
 }

@@ -4,8 +4,12 @@ use heatwalk_store::Rows;
 
 use crate::{Grid, csv, labels, load, values, written};
 
-const FORMATS: [(Format, &str); 3] =
-    [(Format::Npy, "a.npy"), (Format::Csv, "a.csv"), (Format::Tsv, "a.tsv")];
+const FORMATS: [(Format, &str); 4] = [
+    (Format::Npy, "a.npy"),
+    (Format::Csv, "a.csv"),
+    (Format::Tsv, "a.tsv"),
+    (Format::Parquet, "a.parquet"),
+];
 
 fn grid(rng: &mut Rng, rows: usize, columns: usize) -> Grid {
     let any = std::iter::repeat_with(|| match rng.u8(..3) {

@@ -1,15 +1,16 @@
 use std::path::Path;
 
-use heatwalk_formats::Format;
+use heatwalk_formats::{Dtype, Format, Labels};
+use heatwalk_store::Store;
 
-use crate::{Grid, csv, written};
+use crate::{Grid, csv, load, values, written};
 
 #[test]
 fn the_extension_picks_the_format() {
     let of = |name| Format::of(Path::new(name));
     let formats = ["a.NPY", "a.csv", "a.tsv", "a"].map(|name| of(name).unwrap());
     assert_eq!(formats, [Format::Npy, Format::Csv, Format::Tsv, Format::Csv]);
-    assert!(of("a.xlsx").unwrap_err().to_string().contains(".npy, .csv or .tsv"));
+    assert!(of("a.xlsx").unwrap_err().to_string().contains(".npy, .csv, .tsv, .parquet or .h5ad"));
 }
 
 #[test]
@@ -33,6 +34,37 @@ fn labels_come_first_and_stay_text() {
     let expected =
         "'@n,c0\n'=A1,1.0\n-1,2.0\n\"'+a,\"\"b\"\"\",3.0\n'-x,4.0\n\"a;=b\",5.0\nplain,6.0\n";
     assert_eq!(text, expected);
+}
+
+#[test]
+fn whole_numbers_are_written_as_integers() {
+    let (grid, names) = (Grid(vec![7.0, -2.0, 3.0], 3), ["i", "j", "d"].map(String::from));
+    let write = |format: Format, integers, dtype| {
+        let mut bytes = Vec::new();
+        format.write_mixed(&mut bytes, &grid, integers, dtype, &names, &[]).unwrap();
+        bytes
+    };
+    assert_eq!(write(Format::Csv, 2, Dtype::Float64), b"i,j,d\n7,-2,3.0\n");
+    assert_eq!(write(Format::Csv, 0, Dtype::Int64), b"i,j,d\n7,-2,3\n");
+    assert!(write(Format::Npy, 0, Dtype::Int64).ends_with(&3i64.to_le_bytes()));
+    for (format, name) in [(Format::Npy, "a.npy"), (Format::Parquet, "a.parquet")] {
+        assert_eq!(values(&load(name, write(format, 2, Dtype::Int64)).unwrap()), grid.0);
+    }
+}
+
+#[test]
+fn labels_are_rebuilt_only_from_valid_parts() {
+    let store = Store::new();
+    let rebuilt = |(text, ends): (&[u8], &[u64])| {
+        let (text, ends) = (store.collect(text.to_vec()), store.collect(ends.to_vec()));
+        Labels::from_parts("n".into(), text.unwrap(), ends.unwrap())
+    };
+    let labels = rebuilt(csv("n,x\né,1\n,2\nbc,3\n").labels()[0].parts()).unwrap();
+    assert_eq!([0, 1, 2].map(|row| labels.get(row)), ["é", "", "bc"]);
+    for ends in [&[1, 4][..], &[3, 2, 4], &[2, 5], &[2], &[]] {
+        assert!(rebuilt(("ébc".as_bytes(), ends)).is_none(), "{ends:?}");
+    }
+    assert!(rebuilt((b"\xff", &[1])).is_none());
 }
 
 #[test]
