@@ -1,10 +1,18 @@
 //! The command line's grammar, shared by all commands.
 
+use std::path::PathBuf;
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Parser, Subcommand};
+use heatwalk::Bytes;
 
+use crate::analyses::{Cluster, Coordinates, Distance, Order, Outliers, Walk};
+use crate::bandwidth::Bandwidth;
 use crate::embed::Embed;
 use crate::generate::Generate;
+use crate::info::Info;
+use crate::picture::Plot;
+use crate::points::{Denoise, Inverse, Smooth, Transform};
 
 /// Diffusion maps for millions of points.
 #[derive(Parser)]
@@ -17,6 +25,16 @@ pub struct Arguments {
     /// --memory has room for]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "General")]
     pub threads: Option<u16>,
+
+    /// Keep the whole process within this size, such as 8G, by spilling to disk
+    /// [default: spill when the memory that is available runs out]
+    #[arg(long, global = true, value_name = "SIZE", help_heading = "General")]
+    pub memory: Option<Bytes>,
+
+    /// Where to spill [default: the first of the temporary folder, /var/tmp and the home folder
+    /// that is on disk]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "General")]
+    pub scratch: Option<PathBuf>,
 
     /// Log each stage and its time; twice, also the steps within stages
     #[arg(short, long, global = true, action = ArgAction::Count, help_heading = "General")]
@@ -31,6 +49,32 @@ pub struct Arguments {
 pub enum Command {
     /// Compute the diffusion coordinates of a table of points
     Embed(Box<Embed>),
+    /// Give new points their coordinates in a model
+    Transform(Transform),
+    /// Find the points that have given coordinates
+    Inverse(Inverse),
+    /// Draw points towards the data: transform, and then inverse
+    Denoise(Denoise),
+    /// Write a model's coordinates, at any time
+    Coordinates(Coordinates),
+    /// Compute diffusion distances
+    Distance(Distance),
+    /// Write where a random walk from one row ends
+    Walk(Walk),
+    /// Average values, one row for each of the model's, over random walks
+    Smooth(Smooth),
+    /// Give each row a cluster
+    Cluster(Cluster),
+    /// Give each row a pseudotime from 0 to 1
+    Order(Order),
+    /// Give each row a score that is high for outliers
+    Outliers(Outliers),
+    /// Survey the fixed kernel's bandwidths, and recommend one
+    Bandwidth(Bandwidth),
+    /// Describe a model
+    Info(Info),
+    /// Draw a model's coordinates
+    Plot(Plot),
     /// Draw random points from a known shape
     Generate(Generate),
 }

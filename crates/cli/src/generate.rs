@@ -2,10 +2,9 @@
 
 use clap::Args;
 use heatwalk::{Rows, Shape};
-use heatwalk_formats::Staged;
 
 use crate::arguments::one_of;
-use crate::output::{TableOptions, numbered};
+use crate::output::{TableOptions, Written, numbered};
 
 #[derive(Args)]
 pub struct Generate {
@@ -27,12 +26,8 @@ pub struct Generate {
 
 impl Generate {
     pub fn run(&self) -> anyhow::Result<()> {
-        let output = self.output.create(&[])?;
+        let output = self.output.create(&[], None)?;
         let points = self.shape.sample(self.n as usize, self.seed);
-        output
-            .write(&points, &numbered("x", points.shape().1), &[])?
-            .map(Staged::commit)
-            .transpose()?;
-        Ok(())
+        output.finish(&Written::of(&points, numbered("x", points.shape().1)))
     }
 }

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use heatwalk::Rows;
-use heatwalk_formats::{Destination, Dtype, Format, Labels, Staged};
+use heatwalk_formats::{Destination, Dtype, Format, Labels, Staged, check_h5ad, write_h5ad};
 
 use crate::Usage;
 use crate::arguments::one_of;
 
 #[derive(Args)]
 pub struct TableOptions {
-    /// Where the table goes: .npy, .csv or .tsv [default: CSV on standard output]
+    /// Where the table goes: .npy, .csv, .tsv, .parquet, or .h5ad as a copy of the input
+    /// [default: CSV on standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 
@@ -22,13 +23,21 @@ pub struct TableOptions {
 }
 
 impl TableOptions {
-    /// Fails now if the output cannot be written later, or is one of `inputs`.
-    pub fn create(&self, inputs: &[&Path]) -> anyhow::Result<TableOutput> {
+    /// Fails now if the output cannot be written later, or is one of `inputs`. An `.h5ad` output
+    /// will be a copy of `source`.
+    pub fn create(&self, inputs: &[&Path], source: Option<&Path>) -> anyhow::Result<TableOutput> {
         let format =
             self.output.as_deref().map_or(Ok(Format::Csv), Format::of).map_err(Usage::new)?;
+        let source = match (format, source) {
+            (Format::H5ad, Some(source)) => check_h5ad(source).map(|_| Some(source.to_owned()))?,
+            (Format::H5ad, None) => anyhow::bail!(Usage::new(
+                "an .h5ad output is a copy of an input, and this command has none; choose another format"
+            )),
+            _ => None,
+        };
         let file =
             self.output.as_deref().map(|path| Destination::create(path, inputs)).transpose()?;
-        Ok(TableOutput { file, format, dtype: self.dtype })
+        Ok(TableOutput { file, format, dtype: self.dtype, source })
     }
 }
 
@@ -36,29 +45,67 @@ pub struct TableOutput {
     pub file: Option<Destination>,
     format: Format,
     dtype: Dtype,
+    source: Option<PathBuf>,
+}
+
+/// A table, and all that a format may write beside it.
+pub struct Written<'a> {
+    pub rows: &'a dyn Rows,
+    pub names: Vec<String>,
+    pub labels: &'a [Labels],
+    /// How many of the first columns are whole numbers.
+    pub integers: usize,
+    /// Its name in the `obsm` of an `.h5ad` file, and what goes to `uns` with it.
+    pub key: &'a str,
+    pub uns: &'a [(&'a str, &'a [f64])],
+}
+
+impl<'a> Written<'a> {
+    pub fn of(rows: &'a dyn Rows, names: Vec<String>) -> Self {
+        Self { rows, names, labels: &[], integers: 0, key: "X_heatwalk", uns: &[] }
+    }
+
+    pub fn coordinates(rows: &'a dyn Rows) -> Self {
+        Self::of(rows, numbered("dc", rows.shape().1))
+    }
 }
 
 impl TableOutput {
     /// Writes the table. A file appears only when the result is committed.
-    pub fn write(
-        &self,
-        rows: &dyn Rows,
-        names: &[String],
-        labels: &[Labels],
-    ) -> anyhow::Result<Option<Staged>> {
-        let write =
-            |out: &mut (dyn Write + Send)| self.format.write(out, rows, self.dtype, names, labels);
-        if let Some(file) = &self.file {
-            return Ok(Some(file.write(write)?));
-        }
-        match write(&mut io::stdout()) {
-            // A reader such as `head` has all that it wants.
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                anyhow::bail!("cannot write to standard output: {error}")
+    pub fn write(&self, table: &Written) -> anyhow::Result<Option<Staged>> {
+        let Written { rows, names, labels, integers, key, uns } = table;
+        let dtype = if *integers == names.len() { Dtype::Int64 } else { self.dtype };
+        let write = |out: &mut (dyn Write + Send)| {
+            self.format.write_mixed(out, *rows, *integers, dtype, names, labels)
+        };
+        match (&self.file, &self.source) {
+            (Some(file), Some(source)) => {
+                Ok(Some(write_h5ad(file, source, key, *rows, dtype, uns)?))
             }
-            _ => Ok(None),
+            (Some(file), None) => Ok(Some(file.write(write)?)),
+            (None, _) => to_standard_output(write(&mut io::stdout())).map(|()| None),
         }
     }
+
+    /// Writes the table, when it is a command's only output.
+    pub fn finish(&self, table: &Written) -> anyhow::Result<()> {
+        Ok(self.write(table)?.map_or(Ok(()), Staged::commit)?)
+    }
+}
+
+fn to_standard_output(result: io::Result<()>) -> anyhow::Result<()> {
+    match result {
+        // A reader such as `head` has all that it wants.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            anyhow::bail!("cannot write to standard output: {error}")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints `text` and a line's end to standard output.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    to_standard_output(writeln!(io::stdout(), "{text}"))
 }
 
 /// Refuses two of the named outputs with one path.

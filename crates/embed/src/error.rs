@@ -149,8 +149,8 @@ pub enum Error {
     #[error("the model needs the column {name:?}, and these rows have {fault} of that name")]
     UnmatchedColumn { name: String, fault: &'static str },
 
-    #[error("{}: cannot read: {cause}", path.display())]
-    ModelFile { path: PathBuf, cause: io::Error },
+    #[error("{}: cannot {action}: {cause}", path.display())]
+    ModelFile { action: &'static str, path: PathBuf, cause: io::Error },
 
     #[error("{}: this is not a Heatwalk model; `heatwalk embed --model` writes one", path.display())]
     NotAModel { path: PathBuf },

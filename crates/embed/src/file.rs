@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 
 use heatwalk_kdtree::{Index, Kernel};
 use heatwalk_store::{
-    Archive, ArchiveWriter, Damage, Labels, Loader, Mapped, Saver, Sparse, Store,
+    Archive, ArchiveWriter, Damage, Labels, Loader, Mapped, Saver, Sparse, Store, temporary_beside,
 };
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +66,7 @@ impl Model {
     /// Opens a saved model, which will take all its large arrays from `store`.
     pub fn load_in(store: &Store, path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let failed = |cause| Error::ModelFile { path: path.to_owned(), cause };
+        let failed = |cause| Error::ModelFile { action: "read", path: path.to_owned(), cause };
         if !path.metadata().map_err(failed)?.is_file() {
             return Err(Error::NotAModel { path: path.to_owned() });
         }
@@ -161,7 +161,18 @@ impl Model {
 
     /// Saves the model in one file, which appears whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        todo!()
+        let path = path.as_ref();
+        let save = || {
+            // Through a link, it is the file that is replaced.
+            let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            if target.exists() && !target.is_file() {
+                return Err(io::Error::other("this is not a regular file"));
+            }
+            let file = temporary_beside(&target)?;
+            self.write(&mut BufWriter::new(file.as_file()))?;
+            Ok(file.persist(target).map(drop)?)
+        };
+        save().map_err(|cause| Error::ModelFile { action: "write", path: path.to_owned(), cause })
     }
 
     /// Writes the bytes of the model file. They depend on the data and the options alone.

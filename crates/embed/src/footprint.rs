@@ -78,7 +78,7 @@ impl DiffusionMap {
             }
         };
         if self.precomputed.is_some() {
-            let solver = if self.solver.is_dense(n - 1, self.wanted(n)) {
+            let solver = if self.solver.is_dense(n - 1, self.n_components(n)) {
                 Solver::Dense
             } else {
                 self.solver
@@ -118,7 +118,7 @@ impl DiffusionMap {
         };
         let index = cloud((2_000_000 / dim).clamp(1000, 20_000))?.0.index;
         let graph = LocalKernel::new(store, &index, default_neighbors(index.n_points()))?.1;
-        Ok(estimate(self.solver.first_choice(store, &graph, n - 1, self.wanted(n))?, entries))
+        Ok(estimate(self.solver.first_choice(store, &graph, n - 1, self.n_components(n))?, entries))
     }
 
     /// What is solved, if the rows of `input` are all distinct.
@@ -190,7 +190,7 @@ impl DiffusionMap {
 
     /// The peak size of a fit. The figures are bytes a point.
     pub(crate) fn demand(&self, Size { n, dim }: Size, entries: Entries) -> Demand {
-        let (k, dense) = (self.wanted(n), self.solver.is_dense(n - 1, self.wanted(n)));
+        let (k, dense) = (self.n_components(n), self.solver.is_dense(n - 1, self.n_components(n)));
         let width = block_width(k) as f64;
         // In more dimensions, packed rows share fewer columns and products read all over a block.
         let (kernel, resident) = if (1..=3).contains(&dim) {

@@ -133,7 +133,7 @@ fn tie_islands(
 
 /// An `ε` that is sure not to shatter the data: groups join their nearest neighbours until few
 /// are small, and `ε` makes the longest of those links binding.
-fn working_epsilon(
+pub(crate) fn working_epsilon(
     store: &Store,
     cloud: &Cloud,
     mut groups: Components,

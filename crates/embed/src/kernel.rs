@@ -8,9 +8,6 @@ use crate::footprint::{Entries, Size};
 use crate::spacing::{Spacing, default_neighbors, round_up};
 use crate::{DiffusionMap, Epsilon, Error, Report};
 
-/// An automatic `ε` draws a warning when spacings differ by this factor.
-const UNEVEN: f64 = 10.0;
-
 /// A kernel that does not fit in memory is refused beyond this many entries a row.
 const MOST_SPILLED_ENTRIES: f64 = 2000.0;
 
@@ -63,7 +60,7 @@ impl DiffusionMap {
         report: &mut Report,
     ) -> Result<(FixedKernel, usize), Error> {
         let spacing = || Spacing::of(store, &cloud.index);
-        let FixedBandwidth { kernel, epsilon, unevenness } =
+        let FixedBandwidth { kernel, epsilon, is_uneven } =
             FixedBandwidth::new(choice, self.cutoff, cloud.space.scale, spacing)?;
         report.epsilon = Some(epsilon);
         let sampled = Entries::sampled(store, &cloud.index, &kernel)?;
@@ -73,7 +70,7 @@ impl DiffusionMap {
 
         let usual = default_neighbors(cloud.index.n_points()) as f64;
         let dense = choice == Epsilon::Auto && entries > 100.0 * usual;
-        if dense && (hopeless || unevenness > UNEVEN) {
+        if dense && (hopeless || is_uneven) {
             return Err(Error::NoSingleEpsilon { entries });
         }
         if hopeless {
@@ -82,7 +79,7 @@ impl DiffusionMap {
             let suggested = suggest(store, cloud, self.cutoff)?;
             return Err(Error::KernelTooLarge { epsilon, entries, needed, available, suggested });
         }
-        if dense || unevenness > UNEVEN {
+        if dense || is_uneven {
             report.warnings.push(format!(
                 "no single epsilon suits this data: one that reaches its sparse parts gives {entries:.0} entries a row \
                  and blurs the dense parts; leave epsilon out to use the local kernel"
@@ -108,8 +105,8 @@ pub(crate) struct FixedBandwidth {
     pub kernel: FixedKernel,
     /// In the user's units.
     pub epsilon: f64,
-    /// That of the spacing, if `ε` was chosen from it.
-    unevenness: f64,
+    /// Whether `ε` was chosen from an uneven spacing.
+    is_uneven: bool,
 }
 
 impl FixedBandwidth {
@@ -120,15 +117,15 @@ impl FixedBandwidth {
         scale: f64,
         spacing: impl FnOnce() -> Result<Spacing, Error>,
     ) -> Result<Self, Error> {
-        let (epsilon, scaled, unevenness) = match choice {
-            Epsilon::Value(epsilon) => (epsilon, epsilon * scale * scale, 1.0),
+        let (epsilon, scaled, is_uneven) = match choice {
+            Epsilon::Value(epsilon) => (epsilon, epsilon * scale * scale, false),
             Epsilon::Auto => {
                 let spacing = spacing()?;
                 let scaled = spacing.epsilon(cutoff);
-                (scaled / scale / scale, scaled, spacing.unevenness())
+                (scaled / scale / scale, scaled, spacing.is_uneven())
             }
         };
-        Ok(Self { kernel: FixedKernel::new(scaled, cutoff), epsilon, unevenness })
+        Ok(Self { kernel: FixedKernel::new(scaled, cutoff), epsilon, is_uneven })
     }
 }
 

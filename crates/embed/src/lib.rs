@@ -21,6 +21,7 @@
 //! on any number of threads. Nothing is printed: each stage is a `tracing` span, and what was
 //! done about awkward data is in [`Model::report`].
 
+mod bandwidth;
 mod chain;
 
 mod analysis;
@@ -49,6 +50,7 @@ mod table;
 mod transform;
 
 pub use analysis::{Clusters, Distances, Method, Order, Query};
+pub use bandwidth::Bandwidths;
 pub use error::Error;
 pub use footprint::Estimate;
 pub use graph::Graph;

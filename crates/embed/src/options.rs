@@ -229,8 +229,8 @@ impl DiffusionMap {
     }
 
     /// The number of coordinates for `distinct` points, cut down to what they have.
-    pub(crate) fn wanted(&self, distinct: usize) -> usize {
-        self.components.unwrap_or(10).min(distinct - 1)
+    pub fn n_components(&self, distinct: usize) -> usize {
+        self.components.unwrap_or(10).min(distinct.saturating_sub(1))
     }
 
     /// The number of coordinates for `distinct` points, unless too many were asked for.
@@ -240,7 +240,7 @@ impl DiffusionMap {
             Some(wanted) if wanted >= distinct => {
                 Err(Error::TooManyComponents { wanted, distinct })
             }
-            _ => Ok(self.wanted(distinct)),
+            _ => Ok(self.n_components(distinct)),
         }
     }
 
@@ -367,6 +367,15 @@ impl Precomputed {
         match self {
             Self::Affinity => "affinity",
             Self::Distance => "distance",
+        }
+    }
+}
+
+impl std::fmt::Display for Time {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Steps(steps) => steps.fmt(f),
+            Self::Multiscale => f.write_str("multiscale"),
         }
     }
 }

@@ -38,9 +38,9 @@ impl Spacing {
         self.quantile(0.95) / binding_range(cutoff)
     }
 
-    /// How many times farther apart the points are in the sparse parts than in the dense ones.
-    pub fn unevenness(&self) -> f64 {
-        (self.quantile(0.95) / self.quantile(0.25)).sqrt()
+    /// Whether the points are ten times farther apart in the sparse parts than in the dense ones.
+    pub fn is_uneven(&self) -> bool {
+        self.quantile(0.95) > 100.0 * self.quantile(0.25)
     }
 
     fn quantile(&self, fraction: f64) -> f64 {

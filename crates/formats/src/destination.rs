@@ -4,7 +4,8 @@ use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf, is_separator};
 
-use tempfile::{NamedTempFile, TempPath};
+use heatwalk_store::temporary_beside;
+use tempfile::TempPath;
 
 use crate::error::{Cause, Error};
 
@@ -144,19 +145,6 @@ fn resolve(path: &Path) -> Result<Option<PathBuf>, Cause> {
 
 fn open_stream(path: &Path) -> io::Result<File> {
     OpenOptions::new().append(true).open(path)
-}
-
-/// A new file in the folder of `target`, with the permissions of `target` if that exists.
-fn temporary_beside(target: &Path) -> io::Result<NamedTempFile> {
-    let folder = target.parent().unwrap_or(target);
-    // Unlike tempfile's own files, which are private, a plainly created one follows the umask.
-    let create = |path: &Path| File::create_new(path);
-    let file = tempfile::Builder::new().prefix(".heatwalk-").make_in(folder, create)?;
-    if let Ok(replaced) = target.metadata() {
-        // Some file systems have no permissions to set, and are no worse to write to.
-        let _ = file.as_file().set_permissions(replaced.permissions());
-    }
-    Ok(file)
 }
 
 #[cfg(unix)]

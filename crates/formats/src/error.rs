@@ -85,12 +85,6 @@ pub(crate) enum Cause {
     NotH5ad,
     #[error("this format cannot go to a pipe or device; name a file")]
     NotAFile,
-    #[error("found {0} column(s) of numbers; pairs are two row numbers a line")]
-    PairWidth(usize),
-    #[error(
-        "pair {at} has {value}, which is not one of the {rows} rows, counted from 0; correct it"
-    )]
-    PairValue { at: usize, value: f64, rows: usize },
 }
 
 impl Cause {

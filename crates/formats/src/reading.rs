@@ -24,6 +24,8 @@ pub struct ReadOptions {
     pub entry: Option<String>,
     /// Asks for a square matrix, which text and Parquet may give as an edge list.
     pub graph: bool,
+    /// Says that the numbers are row numbers, so that a first line `0,1` of text is data.
+    pub row_numbers: bool,
 }
 
 /// What every reader is told.
@@ -31,8 +33,6 @@ pub struct ReadOptions {
 pub(crate) struct Request<'a> {
     pub options: &'a ReadOptions,
     pub store: &'a Store,
-    /// Whether the numbers are row numbers, so that a first line `0,1` is data.
-    pub indices: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,15 +55,11 @@ impl ReadOptions {
     ///
     /// Text holds only finite numbers. In binary formats, NaN and infinity pass through.
     pub fn read(&self, path: &Path, store: &Store) -> Result<Table, Error> {
-        Request { options: self, store, indices: false }.read(path)
+        Request { options: self, store }.open(path).map_err(|cause| cause.at(path))
     }
 }
 
 impl Request<'_> {
-    pub fn read(self, path: &Path) -> Result<Table, Error> {
-        self.open(path).map_err(|cause| cause.at(path))
-    }
-
     fn open(self, path: &Path) -> Result<Table, Cause> {
         if path != "-" {
             let metadata = path.metadata().map_err(Cause::Read)?;

@@ -108,7 +108,7 @@ fn labels_of(table: &Table, column: usize, name: String, store: &Store) -> Resul
             }
         };
         // The type is not known here, but an `f64` is seldom an `f32` by chance.
-        labels.push_number(value, true)?;
+        crate::labels::push_number(&mut labels, value, true)?;
     }
     Ok(labels)
 }

@@ -31,6 +31,11 @@ impl Table {
         &self.labels
     }
 
+    /// The labels, once the numbers are no longer needed.
+    pub fn into_labels(self) -> Vec<Labels> {
+        self.labels
+    }
+
     /// Those of the labels that [`keep`](crate::ReadOptions::keep) asked for, in its order.
     pub fn kept(&self) -> impl Iterator<Item = &Labels> {
         self.kept.iter().map(|&at| &self.labels[at])

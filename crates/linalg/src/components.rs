@@ -43,6 +43,11 @@ impl Components {
         Ok(Self::from_parents(labels))
     }
 
+    /// The partition of `n` nodes that joins none.
+    pub fn apart(store: &Store, n: usize) -> Result<Self, Error> {
+        Ok(Self { labels: store.tabulate(n, |i| i as u32)?, count: n })
+    }
+
     /// The parts that result when `pairs` of these parts are joined.
     pub fn joined(
         &self,

@@ -17,6 +17,7 @@ mod packed;
 #[cfg_attr(not(target_os = "linux"), path = "no_pager.rs")]
 mod pager;
 mod permute;
+mod replace;
 mod rows;
 mod saved;
 mod scratch;
@@ -33,6 +34,7 @@ pub use error::Error;
 pub use interrupt::Interrupt;
 pub use labels::Labels;
 pub use packed::{PACK, Pack, Packed};
+pub use replace::temporary_beside;
 pub use rows::Rows;
 pub use saved::{Loader, Saver};
 pub use sparse::{ROW_ALIGNMENT, RowWriter, Sparse, SparseView};

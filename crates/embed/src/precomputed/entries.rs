@@ -145,7 +145,7 @@ pub(super) fn copies(store: &Store, matrix: &dyn Rows, largest: f64) -> Result<A
             return Err(Error::OneSidedZero { row, column, value });
         }
     }
-    let alone = Components { labels: store.tabulate(n, |i| i as u32)?, count: n };
+    let alone = Components::apart(store, n)?;
     let sets = alone.joined(store, pairs().map(|(i, j, _)| (i as u32, j as u32)))?;
     // Sets are numbered in the order of their first rows.
     let mut firsts = store.with_capacity(sets.count)?;

@@ -90,7 +90,11 @@ impl Source<'_> {
                     .read_numeric_slice_as::<f64>(start, count)?
                     .into_iter()
                     .try_for_each(|x| {
-                        if x.is_nan() { labels.push("") } else { labels.push_number(x, size <= 4) }
+                        if x.is_nan() {
+                            labels.push("")
+                        } else {
+                            crate::labels::push_number(labels, x, size <= 4)
+                        }
                     }),
                 Type::FixedPoint { .. } => dataset
                     .read_numeric_slice_as::<i128>(start, count)?

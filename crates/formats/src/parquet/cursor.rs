@@ -141,7 +141,9 @@ impl<'a> Cursor<'a> {
         let column = self.column;
         if column.is_real() || column.scale().is_some() {
             let values = self.convert(rows)?.unwrap_or_default();
-            return Ok(self.push(values, labels, |to, x| to.push_number(x, column.is_narrow()))?);
+            return Ok(self.push(values, labels, |to, x| {
+                crate::labels::push_number(to, x, column.is_narrow())
+            })?);
         }
         let (descriptor, levels) = (&column.descriptor, &mut self.levels);
         let nanoseconds = matches!(

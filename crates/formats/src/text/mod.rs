@@ -43,7 +43,8 @@ pub(crate) fn read(source: impl Read + Send, request: Request) -> Result<Table, 
         return list.read(text, request);
     }
     let (delimiter, sample) = delimiter::choose(top, declared)?;
-    let mut body = Body::new(Layout::infer(delimiter, &sample, request.indices)?, request)?;
+    let mut body =
+        Body::new(Layout::infer(delimiter, &sample, request.options.row_numbers)?, request)?;
     Records::new(text, delimiter).for_each(|rows| body.extend(rows))?;
     body.finish()
 }

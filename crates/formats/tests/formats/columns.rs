@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
-use heatwalk_formats::{Format, read_pairs};
+use heatwalk_formats::{Format, ReadOptions};
 use heatwalk_store::{Rows, Store};
 
 use crate::{Grid, assert_fails, assert_refused, choosing, entry, labels, load, load_with};
@@ -76,17 +76,12 @@ fn gzip_is_read_through_all_its_members() {
 
 #[test]
 fn pairs_may_start_with_zero_and_one() {
-    let read = |text: &str| {
+    for text in ["0,1\n4,2\n", "i j\n0 1\n4 2\n", ",0,1\n0,0,1\n1,4,2\n", "0.0,1.0\n4.0,2.0"] {
         let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
         std::fs::write(&file, text).unwrap();
-        let pairs = read_pairs(file.path(), 5, &Store::new());
-        pairs.map(|pairs| pairs.to_vec()).map_err(|error| error.to_string())
-    };
-    for text in ["0,1\n4,2\n", "i j\n0 1\n4 2\n", ",0,1\n0,0,1\n1,4,2\n", "0.0,1.0\n4.0,2.0"] {
-        assert_eq!(read(text).unwrap(), [[0, 1], [4, 2]], "{text:?}");
-    }
-    for (text, cause) in [("0,1\n5,2", "pair 1 has 5"), ("1.5,2", "has 1.5"), ("1,2,3", "found 3")]
-    {
-        assert!(read(text).unwrap_err().contains(cause), "{text:?}");
+        let options = ReadOptions { row_numbers: true, ..Default::default() };
+        let (table, mut pairs) = (options.read(file.path(), &Store::new()).unwrap(), [0.0; 4]);
+        heatwalk_store::Rows::read(&table, 0, &mut pairs);
+        assert_eq!(pairs, [0.0, 1.0, 4.0, 2.0], "{text:?}");
     }
 }

@@ -53,21 +53,6 @@ fn whole_numbers_are_written_as_integers() {
 }
 
 #[test]
-fn labels_are_rebuilt_only_from_valid_parts() {
-    let store = Store::new();
-    let rebuilt = |(text, ends): (&[u8], &[u64])| {
-        let (text, ends) = (store.collect(text.to_vec()), store.collect(ends.to_vec()));
-        Labels::from_parts("n".into(), text.unwrap(), ends.unwrap())
-    };
-    let labels = rebuilt(csv("n,x\né,1\n,2\nbc,3\n").labels()[0].parts()).unwrap();
-    assert_eq!([0, 1, 2].map(|row| labels.get(row)), ["é", "", "bc"]);
-    for ends in [&[1, 4][..], &[3, 2, 4], &[2, 5], &[2], &[]] {
-        assert!(rebuilt(("ébc".as_bytes(), ends)).is_none(), "{ends:?}");
-    }
-    assert!(rebuilt((b"\xff", &[1])).is_none());
-}
-
-#[test]
 fn every_column_needs_a_name() {
     assert!(
         Format::Csv

@@ -1,0 +1,141 @@
+//! `heatwalk plot`, and the picture that it and `embed --plot` draw.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use heatwalk::{Labels, Model, Rows, Time};
+use heatwalk_formats::{Destination, Staged, Table};
+use heatwalk_plot::{Colour, Figure, ImageFormat};
+
+use crate::{Context, Usage};
+
+#[derive(Args)]
+pub struct Look {
+    /// The coordinates to draw, counted from 1: one, two or three of them [default: 1,2]
+    #[arg(long, value_name = "I,J", value_delimiter = ',', help_heading = "Picture")]
+    pub axes: Vec<usize>,
+
+    /// Colour by a column of the input, which is then a label and not a feature, or by the last
+    /// column of a file [default: the third coordinate]
+    #[arg(long, value_name = "COLUMN|FILE", help_heading = "Picture")]
+    color: Option<String>,
+}
+
+/// A picture's file, checked before the work.
+pub struct Picture {
+    pub file: Destination,
+    pub format: ImageFormat,
+}
+
+impl Picture {
+    pub fn create(path: &Path, inputs: &[&Path]) -> anyhow::Result<Self> {
+        let format = ImageFormat::of(path).map_err(Usage::new)?;
+        Ok(Self { file: Destination::create(path, inputs)?, format })
+    }
+
+    pub fn write(&self, image: &[u8]) -> anyhow::Result<Staged> {
+        Ok(self.file.write(|out| out.write_all(image))?)
+    }
+}
+
+impl Look {
+    /// The file that holds the colours, if they are not a column of the input.
+    pub fn file(&self) -> Option<&Path> {
+        let path = self.color.as_deref().map(Path::new);
+        path.filter(|path| path.extension().is_some() && path.is_file())
+    }
+
+    /// The column of the input that holds the colours.
+    pub fn column(&self) -> Option<&String> {
+        self.color.as_ref().filter(|_| self.file().is_none())
+    }
+
+    /// The file of colours, which must have this many `rows`.
+    pub fn read(&self, context: &Context, rows: usize) -> anyhow::Result<Option<Table>> {
+        let Some(path) = self.file() else { return Ok(None) };
+        let table = heatwalk_formats::read(path, &context.store)?;
+        let given = table.shape().0;
+        anyhow::ensure!(
+            given == rows,
+            "{}: there are {given} colours for {rows} rows; give one a row",
+            path.display()
+        );
+        Ok(Some(table))
+    }
+
+    /// Draws the `coordinates` of `model`, coloured by the `file` or else by a `column`.
+    pub fn draw(
+        &self,
+        (model, coordinates): (&Model, &dyn Rows),
+        (column, file): (Option<&Labels>, Option<&Table>),
+        about: &Path,
+        picture: &Picture,
+    ) -> anyhow::Result<Staged> {
+        let of_file = file.map(|table| {
+            let name = table.column_names().and_then(<[_]>::last).map_or("", String::as_str);
+            Colour::numbers(name, |row| {
+                let mut values = vec![0.0; table.shape().1];
+                table.read(row, &mut values);
+                values.pop().unwrap_or(f64::NAN)
+            })
+        });
+        let figure = Figure {
+            title: &title(about),
+            coordinates,
+            axes: &self.axes,
+            colour: of_file
+                .or(column.map(|labels| Colour::labels(labels.name(), |row| labels.get(row)))),
+            eigenvalues: &model.report().eigenvalues,
+            gaps: &model.report().gaps,
+        };
+        picture.write(&figure.render(picture.format)?)
+    }
+}
+
+/// The title of a picture of this file.
+pub fn title(about: &Path) -> String {
+    about.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+#[derive(Args)]
+pub struct Plot {
+    /// A model from `embed --model`
+    model: PathBuf,
+
+    /// The picture
+    #[arg(short, long, value_name = "FILE.png|svg")]
+    output: PathBuf,
+
+    /// The diffusion time [default: that of the fit]
+    #[arg(long, value_name = "T|multiscale")]
+    time: Option<Time>,
+
+    #[command(flatten)]
+    look: Look,
+}
+
+impl Plot {
+    pub fn run(&self, context: &Context) -> anyhow::Result<()> {
+        let inputs: Vec<_> = [&*self.model].into_iter().chain(self.look.file()).collect();
+        let picture = Picture::create(&self.output, &inputs)?;
+        let model = Model::load_in(&context.store, &self.model)?;
+        Figure::check_axes(&self.look.axes, model.gaps().len()).map_err(Usage::new)?;
+        let find = |name: &String| -> anyhow::Result<_> {
+            let all = model.row_labels()?;
+            let names: Vec<_> = all.iter().map(Labels::name).collect();
+            let unknown = || {
+                Usage(format!(
+                    "--color {name:?} is neither a file nor one of the model's labels, {names:?}"
+                ))
+            };
+            Ok(all.iter().find(|labels| labels.name() == name).ok_or_else(unknown)?)
+        };
+        let column = self.look.column().map(find).transpose()?;
+        let file = self.look.read(context, model.report().n_points)?;
+        let coordinates = model.coordinates_at(self.time.unwrap_or(model.time()))?;
+        Ok(self
+            .look
+            .draw((&model, &coordinates), (column, file.as_ref()), &self.model, &picture)?
+            .commit()?)
+    }
+}
