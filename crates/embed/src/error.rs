@@ -274,4 +274,9 @@ pub enum Error {
          fit with more components, or fit that component alone"
     )]
     UnresolvedComponent { root: usize },
+
+    #[error(
+        "the coordinates have {given} columns, but the model's map has {expected}; give one column for each"
+    )]
+    CoordinateCount { given: usize, expected: usize },
 }

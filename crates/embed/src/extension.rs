@@ -59,7 +59,7 @@ impl Step {
         self
     }
 
-    fn set_from(&mut self, source: &Source, row: &Row) -> &Self {
+    pub fn set_from(&mut self, source: &Source, row: &Row) -> &Self {
         self.set(source, row.points.iter().copied().zip(row.weights.iter().map(|&w| f64::from(w))));
         self.nearest = Some((source.layout.places[row.nearest] as usize, row.distance));
         self.is_far = row.is_far;

@@ -141,6 +141,23 @@ impl Kernel {
         }
     }
 
+    /// The derivatives of `ln W` for each of the `points` of a query's row, which lie at these
+    /// squared `distances`: by that distance, and by the query's own `σ²`. The second result is the
+    /// place of the point whose distance is that `σ²`.
+    pub fn slopes(&self, points: &[u32], distances: &[f64]) -> (Vec<[f64; 2]>, usize) {
+        match self {
+            Self::Fixed(kernel) => (vec![[-kernel.epsilon.recip(), 0.0]; points.len()], 0),
+            Self::Local(kernel) => {
+                let scale = ranked(distances, kernel.m.div_ceil(2) + 1, &mut Vec::new());
+                let slopes = points.iter().zip(distances).map(|(&j, &r)| {
+                    let other = kernel.scales[j as usize];
+                    [-exponent(1.0, scale, other), exponent(r, scale, other) / (scale + other)]
+                });
+                (slopes.collect(), distances.iter().position(|&r| r == scale).unwrap_or(0))
+            }
+        }
+    }
+
     /// Appends the kernel's bandwidths to a file.
     pub fn save(&self, out: &mut Saver) -> io::Result<()> {
         match self {

@@ -44,6 +44,6 @@ fn column(values: Array<f64>) -> Lazy<'static> {
     Lazy::new((values.len(), 1), move |row, out| out[0] = values[row])
 }
 
-fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
+pub(crate) fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }
