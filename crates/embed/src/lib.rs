@@ -21,6 +21,7 @@
 //! on any number of threads. Nothing is printed: each stage is a `tracing` span, and what was
 //! done about awkward data is in [`Model::report`].
 
+mod bandwidth;
 mod chain;
 
 mod analysis;
@@ -41,6 +42,7 @@ mod neighbors;
 mod normalise;
 mod options;
 mod precomputed;
+mod preimage;
 mod prepare;
 mod report;
 mod shapes;
@@ -51,6 +53,7 @@ mod table;
 mod transform;
 
 pub use analysis::{Clusters, Distances, Method, Order, Query};
+pub use bandwidth::Bandwidths;
 pub use error::Error;
 pub use footprint::Estimate;
 pub use graph::{Graph, Matrix};
@@ -59,6 +62,7 @@ pub use heatwalk_store::{Bytes, Interrupt, Labels, PROGRESS, Rows, SparseRows, S
 pub use model::Model;
 pub use neighbors::NeighborGraph;
 pub use options::{DiffusionMap, Disconnected, Epsilon, Precomputed, Settings, Time};
+pub use preimage::{Map, Optimiser, Points, PreImage};
 pub use prepare::{Metric, Recipe};
 pub use report::{Report, Stages};
 pub use shapes::Shape;

@@ -36,7 +36,6 @@ impl From<Error> for Failure {
             | Error::TooCostly { .. }
             | Error::Solver(Solver::TooLargeForDense { .. }) => ResourceError::new_err(message),
             Error::InvalidOption { .. }
-            | Error::InvalidGamma { .. }
             | Error::TwoKernels
             | Error::AffinityKernel
             | Error::NeedsPoints { .. }

@@ -6,9 +6,9 @@ mod data;
 mod defaults;
 mod distances;
 mod errors;
-mod graphs;
 mod groups;
 mod large;
+mod neighbors;
 #[path = "../../examples/papers/data.rs"]
 mod papers;
 mod shapes;
