@@ -46,12 +46,18 @@ impl DiffusionMap {
         let lists = index.nearest(store, &index, m)?;
         index.rest();
 
-        let by_row = Sparse::<f32>::build(store, n, n, || (), |(), rows, out| {
-            for row in rows {
-                out.push(point_of_row[row], 1.0);
-                out.end_row();
-            }
-        })?;
+        let by_row = Sparse::<f32>::build(
+            store,
+            n,
+            n,
+            || (),
+            |(), rows, out| {
+                for row in rows {
+                    out.push(point_of_row[row], 1.0);
+                    out.end_row();
+                }
+            },
+        )?;
         let by_point = by_row.transpose(store, index.n_points())?;
         let all_rows = |point: usize| by_point.view().row(point).0;
         let length = |square: f64| match (square.sqrt() / space.scale, self.recipe.metric) {

@@ -78,6 +78,8 @@ def check(X: Table, *, least_rows: int = 0, graph: bool = False, flat: bool = Fa
         )
     except ValueError as error:
         raise InputError(str(error)) from None
+    if values.dtype.kind in "MmV":
+        raise InputError(f"the data must be real numbers, not {values.dtype}; convert it")
     if values.dtype.kind == "O" or values.dtype.itemsize > 8:
         values = values.astype(np.float64)
     if sparse.issparse(values):

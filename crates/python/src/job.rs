@@ -30,7 +30,8 @@ struct Pool {
 }
 
 fn idle() -> MutexGuard<'static, Vec<Pool>> {
-    let (mut idle, process) = (IDLE.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    let (mut idle, process) =
+        (IDLE.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
     // A forked child has none of its parent's threads, and must not wait for their locks.
     idle.extract_if(.., |pool| pool.process != process).for_each(std::mem::forget);
     idle

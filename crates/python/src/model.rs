@@ -27,7 +27,12 @@ pub struct Model {
 
 /// Fits a map.
 #[pyfunction]
-pub fn fit(job: Running, points: Py<Input>, weights: Option<Py<Input>>, keywords: Keywords) -> PyResult<Model> {
+pub fn fit(
+    job: Running,
+    points: Py<Input>,
+    weights: Option<Py<Input>>,
+    keywords: Keywords,
+) -> PyResult<Model> {
     let fit = keywords.fit()?;
     Model::new(job, keywords.storage()?, move |store| {
         let points = points.get().open(store)?;
@@ -49,7 +54,9 @@ pub fn from_bytes(py: Python<'_>, bytes: PyBackedBytes, keywords: Keywords) -> P
     let mut storage = keywords.storage()?;
     // This may be another machine.
     storage.scratch.take_if(|folder| !folder.is_dir());
-    Model::new(&Job::quiet(py)?, storage, move |store| Ok(heatwalk::Model::from_bytes(store, &bytes)?))
+    Model::new(&Job::quiet(py)?, storage, move |store| {
+        Ok(heatwalk::Model::from_bytes(store, &bytes)?)
+    })
 }
 
 impl Model {
@@ -93,7 +100,8 @@ impl Model {
     /// The settings, the time and the report, as JSON.
     fn describe(&self) -> String {
         let model = &self.fitted;
-        json!({"settings": model.settings(), "t": model.time(), "report": model.report()}).to_string()
+        json!({"settings": model.settings(), "t": model.time(), "report": model.report()})
+            .to_string()
     }
 
     fn save(&self, job: Running, path: PathBuf) -> PyResult<()> {
@@ -160,7 +168,12 @@ impl Model {
     }
 
     /// The coordinates, the rows that lie far, and a warning about those.
-    fn transform(&self, job: Running, points: Py<Input>, keywords: Keywords) -> PyResult<(Output, Output, Option<String>)> {
+    fn transform(
+        &self,
+        job: Running,
+        points: Py<Input>,
+        keywords: Keywords,
+    ) -> PyResult<(Output, Output, Option<String>)> {
         let time = self.time(&keywords)?;
         self.run(job, move |model, store| {
             let extended = model.transform_at(points.get().open(store)?.rows(), time)?;
@@ -169,10 +182,17 @@ impl Model {
         })
     }
 
-    fn inverse(&self, job: Running, coordinates: Py<Input>, keywords: Keywords) -> PyResult<Output> {
+    fn inverse(
+        &self,
+        job: Running,
+        coordinates: Py<Input>,
+        keywords: Keywords,
+    ) -> PyResult<Output> {
         let options = keywords.pre_image()?;
         self.run(job, move |model, store| {
-            Output::table::<f64>(&model.inverse(coordinates.get().open(store)?.rows(), &options)?.rows())
+            Output::table::<f64>(
+                &model.inverse(coordinates.get().open(store)?.rows(), &options)?.rows(),
+            )
         })
     }
 
@@ -207,7 +227,9 @@ impl Model {
             };
             let found = model.distances(query, time, method)?;
             let (values, neighbors) = match &found.neighbors {
-                Some(rows) => (Output::table::<f64>(&found.values)?, Some(Output::table::<i64>(rows)?)),
+                Some(rows) => {
+                    (Output::table::<f64>(&found.values)?, Some(Output::table::<i64>(rows)?))
+                }
                 None => (Output::column::<f64>(&found.values)?, None),
             };
             let steps = if let Time::Steps(steps) = found.time { Some(steps) } else { None };

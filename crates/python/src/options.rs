@@ -57,7 +57,12 @@ impl<'py> Keywords<'py> {
         self.parsed(name, expected, |value| value.extract().ok())
     }
 
-    fn one_of<T: Copy>(&self, name: &str, all: &[T], word: fn(T) -> &'static str) -> PyResult<Option<T>> {
+    fn one_of<T: Copy>(
+        &self,
+        name: &str,
+        all: &[T],
+        word: fn(T) -> &'static str,
+    ) -> PyResult<Option<T>> {
         let words: Vec<_> = all.iter().map(|&choice| format!("'{}'", word(choice))).collect();
         self.parsed(name, &format!("one of {}", words.join(", ")), |value| {
             all.iter().copied().find(|&choice| is_word(value, word(choice)))
@@ -104,14 +109,17 @@ impl<'py> Keywords<'py> {
         let options = PreImage::new()
             .seed(self.seed()?)
             .map(self.one_of("method", &Map::ALL, Map::name)?.unwrap_or_default())
-            .optimiser(self.one_of("optimiser", &Optimiser::ALL, Optimiser::name)?.unwrap_or_default());
+            .optimiser(
+                self.one_of("optimiser", &Optimiser::ALL, Optimiser::name)?.unwrap_or_default(),
+            );
         Ok(self.get("gamma", NUMBER)?.into_iter().fold(options, PreImage::gamma))
     }
 
     pub fn storage(&self) -> PyResult<Storage> {
-        let memory = self.parsed("memory", "a size such as '512M', or a number of bytes", |value| {
-            value.str().ok()?.to_str().ok()?.parse().ok()
-        })?;
+        let memory =
+            self.parsed("memory", "a size such as '512M', or a number of bytes", |value| {
+                value.str().ok()?.to_str().ok()?.parse().ok()
+            })?;
         Ok(Storage { memory, scratch: self.get("scratch", "a path")? })
     }
 

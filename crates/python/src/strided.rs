@@ -27,7 +27,9 @@ macro_rules! decoder {
     ($bytes:literal, $number:expr) => {{
         unsafe fn decode(from: *const u8, stride: isize, out: &mut [f64], step: usize) {
             // SAFETY: the caller gives addresses within the array, and bytes need no alignment.
-            let at = |offset: isize| $number(unsafe { from.offset(offset).cast::<[u8; $bytes]>().read() });
+            let at = |offset: isize| {
+                $number(unsafe { from.offset(offset).cast::<[u8; $bytes]>().read() })
+            };
             if (stride, step) == ($bytes, 1) {
                 // With constant steps, this loop is a SIMD conversion or a plain copy.
                 out.iter_mut().enumerate().for_each(|(i, out)| *out = at(i as isize * $bytes));

@@ -105,8 +105,10 @@ impl Default for Window {
         extern "C" fn unlock() {
             FORKING.take();
         }
-        // SAFETY: the hooks only take and release a lock, on the thread that forks.
-        AT_FORK.call_once(|| _ = unsafe { libc::pthread_atfork(Some(lock), Some(unlock), Some(unlock)) });
+        AT_FORK.call_once(|| {
+            // SAFETY: the hooks only take and release a lock, on the thread that forks.
+            unsafe { libc::pthread_atfork(Some(lock), Some(unlock), Some(unlock)) };
+        });
         let (id, open) = (NEXT.fetch_add(1, Relaxed), VecDeque::with_capacity(MOST_OPEN));
         windows().push(State { id, size: 0, mappings: Vec::new(), open, open_bytes: 0 });
         Self(id)
@@ -127,7 +129,8 @@ impl Window {
         // SAFETY: all zeros is a valid `sigaction`, and `on_fault` has the form that `SA_SIGINFO`
         // needs.
         unsafe {
-            let (mut action, mut displaced): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
+            let (mut action, mut displaced): (libc::sigaction, libc::sigaction) =
+                std::mem::zeroed();
             action.sa_sigaction = on_fault as *const () as usize;
             action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
             libc::sigaction(libc::SIGSEGV, &action, &mut displaced);
@@ -181,7 +184,8 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
     unsafe {
         let (is_fault, errno) = ((*info).si_code > 0, *libc::__errno_location());
         let mut windows = windows();
-        let ours = is_fault && windows.iter_mut().any(|state| state.open((*info).si_addr() as usize));
+        let ours =
+            is_fault && windows.iter_mut().any(|state| state.open((*info).si_addr() as usize));
         // A crash reporter gets one turn: it may pass the signal back to us.
         let next = (!ours).then(|| {
             let mut previous = previous();

@@ -17,7 +17,8 @@ fn dense(matrix: &Matrix) -> Array2<f64> {
 fn a_model_gives_back_its_kernel() {
     let points = sheet(400);
     for kernel in KERNELS {
-        let (model, matrix) = (kernel.options().fit(points.view()).unwrap(), kernel.matrix(&points));
+        let (model, matrix) =
+            (kernel.options().fit(points.view()).unwrap(), kernel.matrix(&points));
         assert_close(dense(&model.kernel().unwrap()).view(), matrix.view(), 1e-6);
 
         for diagonal in [0.0, 7.0] {
@@ -44,7 +45,9 @@ fn a_neighbor_graph_has_the_nearest_rows_and_links_equal_rows_alike() {
         let mut all: Vec<_> = (0..origins.len()).filter(|&j| j != i).map(to).collect();
         all.sort_by(f64::total_cmp);
         assert_eq!(row.nnz(), m);
-        assert!(row.iter().all(|(j, r)| j != i && (r - to(j)).abs() < 1e-12 && to(j) <= all[m - 1]));
+        assert!(
+            row.iter().all(|(j, r)| j != i && (r - to(j)).abs() < 1e-12 && to(j) <= all[m - 1])
+        );
     }
     let is_linked = |i: usize| origins[..i].iter().filter(|&&o| o == origins[i]).count() < m;
     let expected = Array2::from_shape_fn(graph.kernel.shape(), |(i, j)| {
@@ -69,12 +72,17 @@ fn cosine_neighbors_are_at_one_minus_the_cosine() {
 fn symmetric_eigenvectors_are_orthonormal_and_start_with_the_root_of_pi() {
     let (points, kernel) = (sheet(400), KERNELS[1]);
     let model = kernel.options().fit(points.view()).unwrap();
-    let (u, twin) = (model.symmetric_eigenvectors().to_array(), Twin::new(&kernel.matrix(&points), 1.0));
+    let (u, twin) =
+        (model.symmetric_eigenvectors().to_array(), Twin::new(&kernel.matrix(&points), 1.0));
     let root = twin.stationary.sqrt().insert_axis(Axis(1));
     assert_close(u.t().dot(&u).view(), Array2::eye(11).view(), 1e-6);
     assert_close(u.slice(s![.., ..1]), root.view(), 1e-7);
     let product = &root * twin.transition.dot(&(&u / &root));
-    assert_close(product.slice(s![.., 1..]), (&u.slice(s![.., 1..]) * &model.eigenvalues()).view(), 1e-5);
+    assert_close(
+        product.slice(s![.., 1..]),
+        (&u.slice(s![.., 1..]) * &model.eigenvalues()).view(),
+        1e-5,
+    );
 }
 
 #[test]
