@@ -71,6 +71,7 @@ impl Look {
         about: &Path,
         picture: &Picture,
     ) -> anyhow::Result<Staged> {
+        let title = title(about);
         let of_file = file.map(|table| {
             let name = table.column_names().and_then(<[_]>::last).map_or("", String::as_str);
             Colour::numbers(name, |row| {
@@ -80,7 +81,7 @@ impl Look {
             })
         });
         let figure = Figure {
-            title: &title(about),
+            title: &title,
             coordinates,
             axes: &self.axes,
             colour: of_file

@@ -2,6 +2,7 @@
 
 mod failures;
 mod large;
+mod models;
 mod outputs;
 mod results;
 mod terminal;

@@ -1,11 +1,15 @@
 //! The library as a user sees it, held to a dense twin and to known spectra.
 
 mod analysis;
+mod bandwidths;
 mod conventions;
 mod data;
 mod defaults;
 mod distances;
 mod errors;
+mod extension;
+mod files;
+mod graphs;
 mod groups;
 mod large;
 #[path = "../../examples/papers/data.rs"]
