@@ -1,7 +1,6 @@
 use std::path::Path;
 
-use heatwalk_formats::{Dtype, Format, Labels};
-use heatwalk_store::Store;
+use heatwalk_formats::{Dtype, Format};
 
 use crate::{Grid, csv, load, values, written};
 

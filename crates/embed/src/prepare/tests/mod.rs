@@ -151,7 +151,7 @@ fn the_first_value_that_is_not_finite_is_named() {
     (x[(2100, 3)], x[(4900, 1)]) = (f64::NAN, f64::INFINITY);
     for rows in [&x.view() as &dyn Rows, &sparse(&x)] {
         for preparation in &fitted {
-            let refit = fit(rows, preparation.recipe()).and_then(|new| points(&new, rows));
+            let refit = fit(rows, &preparation.recipe).and_then(|new| points(&new, rows));
             for result in [points(preparation, rows), refit] {
                 assert!(matches!(result, Err(Error::NotFinite { row: 2100, column: 3, .. })));
             }
