@@ -6,7 +6,8 @@ from pyamg.relaxation.relaxation import gauss_seidel
 from scipy.linalg import pinvh
 from scipy.sparse.linalg import LinearOperator
 
-from problem import Floats, Problem
+from peers import Floats
+from peers.problem import Problem
 
 
 def preconditioner(problem: Problem) -> LinearOperator:

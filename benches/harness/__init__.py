@@ -1,0 +1,1 @@
+"""What the suites share: inputs, timed processes, checks, and the results in their three forms."""

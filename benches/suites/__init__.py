@@ -1,0 +1,1 @@
+"""The suites: each module's `run` times its cases and checks their answers."""
