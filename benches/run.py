@@ -118,10 +118,8 @@ def main() -> None:
         earlier = len(results.runs)
         if options.suite:
             measure(options, results, Path(scratch))
-        if options.quick:
-            print(tables.markdown(results))
-        else:
-            present(results, folder)
+        present(results, folder)
+        if not options.quick:
             print(f"The results are in {folder}", file=sys.stderr)
 
     rows = [row for row in results.rows() if row.run == earlier]

@@ -48,9 +48,11 @@ def _scaling(rows: list[Row]) -> Figure | None:
             own = [row for row in rows if (row.case.workload, row.contender) == (workload, name)]
             _line(time, own, colour, lambda row: row.seconds)
             _line(memory, own, colour, lambda row: row.figures["peak_bytes"] / 1e6)
-            for row in own:
+            for place, row in enumerate(own):
                 if row.status == "timed out":
-                    time.plot(row.case.n, row.seconds, "^", color=colour)
+                    ends = [*(before for before in own[:place] if before.finished), row][-2:]
+                    sizes, times = [end.case.n for end in ends], [end.seconds for end in ends]
+                    time.plot(sizes, times, ":^", color=colour, linewidth=1, markevery=[-1])
         time.set_title(workload)
         memory.set_xlabel("Points")
     grid[0, 0].set_ylabel("Seconds (▲ timed out, × inaccurate)")
@@ -83,12 +85,13 @@ def _headline(results: Results) -> Figure | None:
     if not races:
         return None
     fields = [_field(results, case) for case in races]
-    figure = Figure((8, 0.4 + sum(0.55 + 0.3 * len(rows) for rows in fields)), layout="constrained")
+    figure = Figure((8, 0.5 + sum(0.6 + 0.3 * len(rows) for rows in fields)))
+    figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.15)
     grid = figure.subplots(len(races), squeeze=False, height_ratios=list(map(len, fields)))
     for axes, case, rows in zip(grid[:, 0], races, fields, strict=True):
         _bars(axes, rows)
         title = f"{TITLES[case.workload]}, {case.n:,} points"
-        axes.set_title(title, loc="left", fontweight="bold", fontsize=11)
+        axes.set_title(title, loc="left", fontweight="bold", fontsize=11, pad=8)
     machine = results.runs[fields[0][0].run]["machine"]
     caption = f"Wall time for 10 coordinates, on {machine['cores']} cores of {machine['processor']}"
     figure.supxlabel(caption, fontsize=9, color="#495057")

@@ -9,7 +9,8 @@ Column = Callable[[Row], str]
 
 LEGENDS = {
     "dense": "Errors are from LAPACK's answer, so those of `--cutoff 0` are what the cutoff causes."
-    " Up to 2,000 points, the kernel's tail reaches the roll's next layer. The angle, in radians, is the largest between the two subspaces.",
+    " Up to 2,000 points, the kernel's tail reaches the roll's next layer. The angle, in radians,"
+    " is the largest between the two subspaces.",
     "sparse": "The residual is the worst ‖Su - λu‖ over 1 - λ₁₀; all were asked for 1e-4. The error"
     " is from a much tighter solve. scikit-learn ignores the kernel's diagonal, which shows in its"
     " error; its residual is for its own operator.",

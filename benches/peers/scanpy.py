@@ -24,7 +24,7 @@ def run(points: Floats, task: Task) -> Answer:
     """Embeds the points as they are, with no PCA."""
     scanpy.settings.n_jobs = os.cpu_count()
     start = time.perf_counter()
-    cells = scanpy.AnnData(points)
+    cells = scanpy.AnnData(points.astype(np.float32, copy=False))
     scanpy.pp.neighbors(cells, n_neighbors=NEIGHBORS, use_rep="X", transformer=task.method or None)
     searched = time.perf_counter()
     scanpy.tl.diffmap(cells, n_comps=COMPONENTS + 1)

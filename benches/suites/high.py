@@ -13,7 +13,7 @@ from harness.bench import Bench
 from harness.results import Case
 from peers import NEIGHBORS, Task
 
-SIZES = (10_000, 100_000, 1_000_000)
+SIZES = (100_000, 1_000_000)
 LEAST_RECALL = 0.95
 
 
