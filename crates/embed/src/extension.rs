@@ -53,6 +53,8 @@ impl Step {
             let node = places[point as usize];
             (node, weight * factors[node as usize])
         }));
+        // The search finds them in an order that depends on the batch, and the sums must not.
+        self.nodes.sort_unstable_by_key(|node| node.0);
         let unit = self.nodes.iter().map(|node| node.1).sum::<f64>().recip();
         self.nodes.iter_mut().for_each(|node| node.1 *= unit);
         (self.nearest, self.is_far) = (None, self.nodes.is_empty());

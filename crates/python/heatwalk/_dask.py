@@ -52,7 +52,9 @@ def _shared(model: Model) -> Any:
 
 
 def _block(rows: Table, model: Model, n_jobs: int | None, t: float | str | None) -> Floats:
-    coordinates, _, warning = model.transform(_jobs.job(n_jobs), _tables.check(rows).input, {"t": t})
+    coordinates, _, warning = model.transform(
+        _jobs.job(n_jobs), _tables.check(rows).input, {"t": t}
+    )
     _jobs.warn([warning and f"in one block, {warning}"])
     return coordinates
 

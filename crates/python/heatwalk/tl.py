@@ -113,7 +113,7 @@ def dpt(
     values = adata.uns["diffmap_evals"]
     if not isinstance(n_dcs, Integral) or not 2 <= n_dcs <= len(values):
         raise OptionError(
-            f"n_dcs must be from 2 to {len(values)}, not {n_dcs!r}; for more, raise diffmap's n_comps"
+            f"n_dcs must be from 2 to {len(values)}, not {n_dcs!r}; or raise diffmap's n_comps"
         )
     vectors = _tables.check(adata.obsm["X_diffmap"][:, :n_dcs]).input
     components = connected_components(graph != 0, directed=False)[1].tolist()

@@ -69,7 +69,7 @@ impl Input {
         keep: Vec<String>,
         graph: bool,
     ) -> Self {
-        Self(Kind::File(path, ReadOptions { columns, keep, entry, graph }))
+        Self(Kind::File(path, ReadOptions { columns, keep, entry, graph, ..Default::default() }))
     }
 }
 

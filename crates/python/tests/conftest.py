@@ -31,7 +31,11 @@ def python(tmp_path):
     def run(first, *rest, status=0):
         words = ["-c", textwrap.dedent(first)] if "\n" in first else [first]
         done = subprocess.run(
-            [sys.executable, *words, *rest], cwd=tmp_path, capture_output=True, text=True, timeout=120
+            [sys.executable, *words, *rest],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            timeout=120,
         )
         assert done.returncode == status, done.stderr
         return done

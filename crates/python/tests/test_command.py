@@ -28,10 +28,19 @@ def command(python, tmp_path, sheet):
     ("line", "options"),
     [
         ("", {}),
-        ("-k 3 --neighbors 9 --time multiscale", {"n_components": 3, "n_neighbors": 9, "t": "multiscale"}),
-        ("--epsilon 0.05 --alpha 0.5 --cutoff 0.01", {"epsilon": 0.05, "alpha": 0.5, "cutoff": 0.01}),
+        (
+            "-k 3 --neighbors 9 --time multiscale",
+            {"n_components": 3, "n_neighbors": 9, "t": "multiscale"},
+        ),
+        (
+            "--epsilon 0.05 --alpha 0.5 --cutoff 0.01",
+            {"epsilon": 0.05, "alpha": 0.5, "cutoff": 0.01},
+        ),
         ("--epsilon auto --time 2.5 --weights weights.npy", {"epsilon": "auto", "t": 2.5}),
-        ("--solver lanczos --tolerance 0.01 --seed 5", {"solver": "lanczos", "tolerance": 0.01, "random_state": 5}),
+        (
+            "--solver lanczos --tolerance 0.01 --seed 5",
+            {"solver": "lanczos", "tolerance": 0.01, "random_state": 5},
+        ),
         ("--standardize --pca 2 --sample 400", {"standardize": True, "pca": 2, "sample": 400}),
         ("--metric cosine --disconnected keep", {"metric": "cosine", "disconnected": "keep"}),
         ("--periodic 2=1 --threads 1", {"periodic": {2: 1}, "n_jobs": 3}),
@@ -50,7 +59,9 @@ def test_a_fit_has_the_commands_bytes(command, tmp_path, line, options):
     loaded = heatwalk.load(tmp_path / "theirs.hw")
     assert loaded.embedding_.tobytes() == ours.tobytes()
     forgotten = {"solver", "tolerance", "random_state", "sample", "disconnected", "n_jobs"}
-    kept = {key: value for key, value in options.items() if key not in forgotten and value != "auto"}
+    kept = {
+        key: value for key, value in options.items() if key not in forgotten and value != "auto"
+    }
     assert kept.items() <= loaded.get_params().items()
 
 

@@ -15,12 +15,22 @@ from heatwalk import DiffusionMap, errors
 
 @pytest.fixture(scope="module")
 def client():
-    cluster = LocalCluster(2, 1, processes=True, host="127.0.0.1", dashboard_address=None)
+    # The scheduler opens a port for its status even without a dashboard, so let it pick a free one.
+    status = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    cluster = LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs=status,
+    )
     with cluster, Client(cluster) as client:
         yield client
 
 
-def test_blocks_give_the_single_process_result_and_each_worker_gets_the_model_once(client, model, sheet):
+def test_blocks_give_the_single_process_result_and_each_worker_gets_the_model_once(
+    client, model, sheet
+):
     def count_arrivals():
         from heatwalk import _native
 
@@ -42,7 +52,7 @@ def test_a_frame_keeps_its_index_and_has_its_columns_matched(client, sheet):
     model = DiffusionMap(2).set_output(transform="pandas").fit(frame)
     moved = dd.from_pandas(frame[["z", "y", "x"]] + 0.01, npartitions=4)
     # The filter leaves partitions that are empty.
-    lazy = model.transform(moved[moved.index >= 400], t=2)
+    lazy = model.transform(moved[moved.index.to_series() >= 400], t=2)
     assert isinstance(lazy, dd.DataFrame)
     assert lazy.compute().equals(model.transform(frame[400:] + 0.01, t=2))
 

@@ -37,7 +37,9 @@ LAYOUTS = [
 
 
 @pytest.mark.parametrize("order", "<>")
-@pytest.mark.parametrize("kind", ["f8", "f4", "f2", "g", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1"])
+@pytest.mark.parametrize(
+    "kind", ["f8", "f4", "f2", "g", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1"]
+)
 def test_every_type_byte_order_and_layout_reads_alike(order, kind):
     values = WHOLE - (0 if kind[0] == "u" else 50)
     expected = embed(values)
@@ -90,7 +92,9 @@ def test_files_give_their_columns_and_labels(tmp_path):
     assert_array_equal(model.embedding_, embed(WHOLE))
     assert list(model.feature_names_in_) == ["x", "y", "z"]
     assert model.row_labels() == {"name": list(frame["name"])}
-    assert_array_equal(embed(File(tmp_path / "points.csv", columns=["z", 0])), embed(WHOLE[:, [2, 0]]))
+    assert_array_equal(
+        embed(File(tmp_path / "points.csv", columns=["z", 0])), embed(WHOLE[:, [2, 0]])
+    )
     assert_array_equal(embed(File(tmp_path / "points.npz", entry="points")), embed(WHOLE))
     with pytest.raises(errors.FormatError, match='"other", "points"'):
         embed(tmp_path / "points.npz")

@@ -49,7 +49,9 @@ def test_progress_is_shown_only_when_asked(sheet, capfd):
 def test_threads_share_a_model(model, sheet):
     results = {}
     threads = [
-        threading.Thread(target=lambda i=i: results.update({i: model.transform(sheet[i::6] + 0.01)}))
+        threading.Thread(
+            target=lambda i=i: results.update({i: model.transform(sheet[i::6] + 0.01)})
+        )
         for i in range(6)
     ]
     for step in (threading.Thread.start, threading.Thread.join):

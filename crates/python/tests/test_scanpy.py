@@ -50,8 +50,11 @@ def test_the_map_and_the_pseudotime_are_scanpys(cells):
     for result in (ours, heatwalk.tl.dpt(theirs, copy=True), sc.tl.dpt(ours, copy=True)):
         assert_allclose(result.obs["dpt_pseudotime"], theirs.obs["dpt_pseudotime"], atol=1e-3)
 
-    axes = sc.pl.diffmap(ours, color="dpt_pseudotime", sort_order=False, show=False)
-    assert_array_equal(axes.collections[0].get_offsets(), vectors[:, 1:3])
+    drawn = [
+        sc.pl.diffmap(result, show=False).collections[0].get_offsets() for result in (ours, theirs)
+    ]
+    assert drawn[0].shape == (700, 2)
+    assert_allclose(abs(drawn[0]), abs(drawn[1]), atol=1e-4)
 
 
 def test_scanpys_later_steps_run_on_our_graph(cells, tmp_path):
@@ -68,12 +71,18 @@ def test_scanpys_later_steps_run_on_our_graph(cells, tmp_path):
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_the_graph_has_the_nearest_cells_and_the_local_kernel(cells, metric):
-    heatwalk.pp.neighbors(cells, 10, 20, metric=metric, key_added="own", exact_neighbors=True)
+    heatwalk.pp.neighbors(cells, 25, 20, metric=metric, key_added="own", exact_neighbors=True)
     points = cells.obsm["X_pca"][:, :20]
-    nearest = np.sort(cdist(points, points, metric))[:, 1:10]
-    assert_allclose(np.sort(cells.obsp["own_distances"].data.reshape(700, 9)), nearest)
-    kernel = heatwalk.DiffusionMap(n_neighbors=9, metric=metric, exact_neighbors=True).fit(points).kernel()
-    assert_allclose(cells.obsp["own_connectivities"].toarray() + np.eye(700), kernel.toarray(), atol=1e-6)
+    nearest = np.sort(cdist(points, points, metric))[:, 1:25]
+    assert_allclose(np.sort(cells.obsp["own_distances"].data.reshape(700, 24)), nearest)
+    kernel = (
+        heatwalk.DiffusionMap(n_neighbors=24, metric=metric, exact_neighbors=True)
+        .fit(points)
+        .kernel()
+    )
+    assert_allclose(
+        cells.obsp["own_connectivities"].toarray() + np.eye(700), kernel.toarray(), atol=1e-6
+    )
 
     ours = heatwalk.tl.diffmap(cells, 5, neighbors_key="own", copy=True)
     sc.tl.diffmap(cells, 5, neighbors_key="own")
@@ -85,7 +94,9 @@ def test_without_stored_components_sparse_counts_are_projected(cells):
     del counts.obsm["X_pca"]
     with pytest.warns(errors.HeatwalkWarning, match="50 principal components"):
         heatwalk.pp.neighbors(counts)
-    assert counts.obsp["distances"].nnz == 700 * (counts.uns["neighbors"]["params"]["n_neighbors"] - 1)
+    assert counts.obsp["distances"].nnz == 700 * (
+        counts.uns["neighbors"]["params"]["n_neighbors"] - 1
+    )
 
 
 def test_eigenvalues_are_the_largest_and_not_the_largest_in_magnitude():

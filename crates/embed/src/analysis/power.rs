@@ -6,7 +6,7 @@
 use std::array::from_fn;
 use std::mem::swap;
 
-use heatwalk_store::{Array, Store};
+use heatwalk_store::{Array, Interrupt, Store};
 use rayon::prelude::*;
 
 use crate::chain::Chain;
@@ -126,6 +126,7 @@ impl<'a> Walker<'a> {
             *x = self.series(x, &mut spare, before_last, degree as u64)?;
         } else {
             for _ in 0..before_last as u64 {
+                Interrupt::check()?;
                 self.multiply(x, &mut spare, 1.0, 0.0);
                 swap(x, &mut spare);
             }
@@ -156,6 +157,7 @@ impl<'a> Walker<'a> {
     ) -> Result<Array<Strip>, Error> {
         let (mut sum, mut chance, mut total) = (self.strip()?, 1.0, 0.0);
         for j in 0..=degree {
+            Interrupt::check()?;
             if (j % 2) as f64 == steps % 2.0 {
                 let c = if j == 0 { chance } else { 2.0 * chance };
                 let pairs = sum[..self.mass.len()].par_iter_mut().zip(&**x).with_min_len(4096);
