@@ -264,7 +264,7 @@ class DiffusionMap(Analysis, ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         description: dict[str, Any] = json.loads(model.describe())
         report, names = description["report"], description["settings"]["column_names"]
         for stale in ("embedding_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         self._model = model
         self.report_: dict[str, Any] = report
         self.eigenvalues_: Floats = np.array(report["eigenvalues"])

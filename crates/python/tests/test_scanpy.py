@@ -5,7 +5,7 @@ import matplotlib
 import numpy as np
 import pytest
 import scanpy as sc
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
