@@ -1,7 +1,5 @@
 """`transform` on a cluster of two worker processes."""
 
-import os
-
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -31,20 +29,17 @@ def client():
 def test_blocks_give_the_single_process_result_and_each_worker_gets_the_model_once(
     client, model, sheet
 ):
-    def count_arrivals():
-        from heatwalk import _native
-
-        unpickle, _native.arrivals = _native.from_bytes, []
-        _native.from_bytes = lambda *parts: _native.arrivals.append(1) or unpickle(*parts)
-
-    client.run(count_arrivals)
     points = np.tile(sheet, (8, 1)) + np.random.default_rng(0).normal(0, 0.01, (4800, 3))
     lazy = model.transform(da.from_array(points, chunks=(100, 2)))
     assert (lazy.shape, lazy.numblocks) == ((4800, 6), (48, 1))
     assert_array_equal(lazy.compute(), model.transform(points))
-    arrivals = client.run(lambda: (os.getpid(), len(__import__("heatwalk")._native.arrivals)))
-    assert [count for _, count in arrivals.values()] == [1, 1]
-    assert os.getpid() not in dict(arrivals.values())
+
+    def fetches(dask_worker):
+        keys = [key for fetch in dask_worker.transfer_incoming_log for key in fetch["keys"]]
+        return sum(str(key).startswith("heatwalk-model") for key in keys)
+
+    # The scheduler gives it to one worker, and the other fetches it from there.
+    assert sorted(client.run(fetches).values()) == [0, 1]
 
 
 def test_a_frame_keeps_its_index_and_has_its_columns_matched(client, sheet):
