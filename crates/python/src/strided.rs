@@ -26,9 +26,10 @@ pub struct Strided {
 macro_rules! decoder {
     ($bytes:literal, $number:expr) => {{
         unsafe fn decode(from: *const u8, stride: isize, out: &mut [f64], step: usize) {
-            // SAFETY: the caller gives addresses within the array, and bytes need no alignment.
             let at = |offset: isize| {
-                $number(unsafe { from.offset(offset).cast::<[u8; $bytes]>().read() })
+                // SAFETY: the caller gives addresses within the array, and bytes need no alignment.
+                let bytes = unsafe { from.offset(offset).cast::<[u8; $bytes]>().read() };
+                $number(bytes)
             };
             if (stride, step) == ($bytes, 1) {
                 // With constant steps, this loop is a SIMD conversion or a plain copy.
