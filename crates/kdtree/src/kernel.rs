@@ -195,7 +195,10 @@ impl Extender<'_> {
         let (near, others) = match kernel {
             Kernel::Fixed(kernel) => {
                 let near = first.nearest(rows.clone(), 1);
-                let limit = |row: usize| kernel.limit_from(near[row - rows.start].farthest());
+                let limit = |row: usize| {
+                    let distances = near[row - rows.start].distances().iter().copied();
+                    kernel.limit_from(distances.fold(f64::INFINITY, f64::min))
+                };
                 (near, second.within(rows.clone(), limit))
             }
             Kernel::Local(kernel) => (

@@ -11,7 +11,7 @@ use crate::index::{Index, Kind};
 use crate::{LEAF, tree};
 
 /// The hits that one run of rows should hold.
-const RUN_ENTRIES: usize = 1 << 15;
+const RUN_ENTRIES: usize = 1 << 16;
 
 /// Searches one index for one set of queries. Keeps its buffers between searches.
 ///

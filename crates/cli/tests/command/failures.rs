@@ -18,7 +18,7 @@ fn bad_usage_exits_with_two_before_the_input_is_read() {
         ("--solver magic", "lanczos"),
         ("--threads 0", "--threads"),
         ("-q -v", "cannot be used with"),
-        ("-o out.xlsx", ".npy, .csv or .tsv"),
+        ("-o out.xlsx", ".npy, .csv, .tsv"),
         ("--plot plot.gif", ".png or .svg"),
         ("-o out.csv --report ./out.csv", "the same file"),
     ] {

@@ -6,6 +6,7 @@
 //! far smaller factor misses little. Products in `f32`, with a bound on their error, only filter:
 //! each distance that is returned is a sum of squared differences in `f64`.
 
+mod enter;
 mod filter;
 mod kmeans;
 mod panels;
@@ -163,6 +164,11 @@ impl Cells {
             _ = self.panels.set(Panels::of(store, self)?);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn panels(&self) -> &Panels {
+        self.panels.get().expect("an index is prepared before it is searched")
     }
 
     /// Frees the panels until the next search.

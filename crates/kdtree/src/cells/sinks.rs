@@ -8,14 +8,8 @@ use super::Cells;
 use super::scan::{Scan, Scanner, Sink};
 use crate::hits::Hits;
 
-/// The most queries in one scan.
-const BATCH: usize = 768;
-
-/// An exact search takes queries of several cells together if a cell has fewer than this.
-const SCATTERED: usize = 8;
-
-/// The coordinates in one scan's queries, at most: few enough to stay in cache.
-const BATCH_VALUES: usize = 1 << 18;
+/// The coordinates in one scan's queries, at most.
+const BATCH_VALUES: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Buffers {
@@ -125,22 +119,16 @@ impl Scanner {
     fn batches(
         &mut self,
         queries: &Cells,
-        mut rows: Range<usize>,
-        caution: f64,
+        rows: Range<usize>,
         mut search: impl FnMut(&mut Self, Range<usize>),
     ) {
-        let scattered = caution == 1.0 && queries.n_points() < SCATTERED * queries.n_cells();
-        let most = (BATCH_VALUES / queries.dim).clamp(48, BATCH);
-        while !rows.is_empty() {
-            let cell_end = queries.members(queries.home(rows.start)).end;
-            let left = if scattered { rows.len() } else { cell_end.min(rows.end) - rows.start };
-            let batch = rows.start..rows.start + left.div_ceil(left.div_ceil(most));
+        let step = rows.len().div_ceil(rows.len().div_ceil((BATCH_VALUES / queries.dim).max(24)));
+        for batch in rows.clone().step_by(step).map(|first| first..rows.end.min(first + step)) {
             let Buffers { queries: points, homes, .. } = &mut self.buffers;
             points.resize(batch.len() * queries.dim, 0.0);
             queries.read(batch.start, points);
             homes.clear();
             homes.extend(batch.clone().map(|i| queries.home(i)));
-            rows.start = batch.end;
             search(self, batch);
         }
     }
@@ -194,7 +182,7 @@ impl Scanner {
         (wanted, accepts): (impl Fn(usize) -> bool, impl Fn(usize, usize) -> bool),
         hits: &mut [Hits],
     ) {
-        self.batches(queries, rows.clone(), caution, |scanner, batch| {
+        self.batches(queries, rows.clone(), |scanner, batch| {
             let first = batch.start;
             scanner.scan_nearest(
                 (cells, caution),
@@ -249,8 +237,7 @@ impl Scanner {
         (limit, reaches): (impl Fn(usize) -> f64, Option<&Reaches>),
         hits: &mut [Hits],
     ) {
-        let caution = reaches.map_or(1.0, |_| cells.caution);
-        self.batches(queries, rows.clone(), caution, |scanner, batch| {
+        self.batches(queries, rows.clone(), |scanner, batch| {
             let limit = |query| limit(batch.start + query);
             scanner.scan_within(cells, limit, reaches, |found, _, j| found.push((0.0, j as u32)));
             scanner.measure(cells, &mut hits[batch.start - rows.start..][..batch.len()]);
@@ -265,7 +252,7 @@ impl Scanner {
         limit: f64,
     ) -> Vec<u32> {
         let mut counts = vec![0; rows.len()];
-        self.batches(queries, rows.clone(), 1.0, |scanner, batch| {
+        self.batches(queries, rows.clone(), |scanner, batch| {
             let counts = &mut counts[batch.start - rows.start..];
             scanner.scan_within(cells, |_| limit, None, |_, query, _| counts[query] += 1);
         });

@@ -30,11 +30,13 @@ pub(super) struct Aggregates {
 }
 
 impl Aggregates {
+    /// Groups reach one strong edge from their roots, or two if they are `wide`.
     pub fn new(
         store: &Store,
         edges: &Packed,
         degrees: &[Degrees],
         mass: &[f64],
+        wide: bool,
     ) -> Result<Self, Error> {
         let (n, edges) = (mass.len(), edges.view());
         let rate = |i: usize| f64::from(degrees[i].total) / mass[i];
@@ -69,6 +71,12 @@ impl Aggregates {
             }
             if is_root {
                 taken[i] = count;
+                for (near, _) in edges.lane(i).filter(|&(j, w)| wide && is_strong(i, j, w)) {
+                    for (j, w) in edges.lane(near) {
+                        let joins = is_strong(near, j, w) & (taken[j] == FREE);
+                        taken[j] = select_unpredictable(joins, count, taken[j]);
+                    }
+                }
                 count += 1;
             }
         }

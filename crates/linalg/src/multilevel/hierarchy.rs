@@ -75,15 +75,17 @@ impl Level {
         packs.for_each(|(pack, degrees)| *degrees = Degrees::of(edges.row(pack).1));
         let heavy = heavy_edges(store, fine.edges(), &degrees)?;
         let edges = &heavy.as_ref().unwrap_or(&fine.edges).matrix;
-        let groups = Aggregates::new(store, edges, &degrees, mass)?;
+        let mut groups = Aggregates::new(store, edges, &degrees, mass, false)?;
         if groups.count == mass.len() {
             return Err(Error::Breakdown);
         }
         let mut transfer = Transfer::new(store, edges, &degrees, mass, &groups, true)?;
         let mut entries = transfer.coarse_entries(fine.edges());
         let mut faithful_below = FAITHFUL * groups.least_rate;
-        // In many dimensions, smoothing links nearly every group with every other.
+        // In many dimensions, smoothing links nearly every group with every other, and even without
+        // it small groups keep most of the edges between them.
         if entries > fine.edges().packs().n_entries().max(1 << 16) {
+            groups = Aggregates::new(store, edges, &degrees, mass, true)?;
             transfer = Transfer::new(store, edges, &degrees, mass, &groups, false)?;
             entries = transfer.coarse_entries(fine.edges());
             // Piecewise constant vectors are too rough to rank eigenvalues by.
