@@ -126,7 +126,13 @@ impl Kernel {
                 let is_new = |&(j, r): &(u32, f64)| {
                     r > farthest || !near.ids().iter().fold(false, |any, &i| any | (i == j))
                 };
-                for (j, r) in near.iter().chain(other.iter().filter(is_new)) {
+                // A search finds points in an order that depends on the other queries, and sums
+                // over the row must not.
+                ranks.clear();
+                ranks.extend(near.ids().iter().zip(0..).map(|(&j, at)| u64::from(j) << 32 | at));
+                ranks.sort_unstable();
+                let hit = |&key: &u64| ((key >> 32) as u32, near.distances()[key as u32 as usize]);
+                for (j, r) in ranks.iter().map(hit).chain(other.iter().filter(is_new)) {
                     points.push(j);
                     exponents.push(exponent(r, scale, scales[j as usize]));
                 }
