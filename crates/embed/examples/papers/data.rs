@@ -1,6 +1,6 @@
 //! The seeded data of the published experiments, and of two more.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use fastrand::Rng;
 use heatwalk::ndarray::Array2;
@@ -14,6 +14,9 @@ pub const CLOUDS_EPSILON: f64 = 1.0;
 
 /// The width and height of one of the [`frames`].
 pub const FRAME: [usize; 2] = [238, 76];
+
+/// The width and height of a [`letter`].
+pub const LETTER: usize = 50;
 
 /// A standard normal number.
 pub fn normal(rng: &mut Rng) -> f64 {
@@ -61,6 +64,46 @@ pub fn frames(seed: u64) -> Labelled {
         };
         ((0..width * height).map(pixel).collect::<Vec<_>>(), time)
     }))
+}
+
+/// 2,000 points on the unit sphere, uniform in latitude and longitude, and so dense at the poles.
+pub fn sphere(seed: u64) -> Array2<f64> {
+    let mut rng = Rng::with_seed(seed);
+    let point = |_| {
+        let ((radius, height), (sin, cos)) =
+            ((PI * rng.f64()).sin_cos(), (TAU * rng.f64()).sin_cos());
+        ([radius * cos, radius * sin, height], 0)
+    };
+    labelled((0..2000).map(point)).0
+}
+
+/// Standard normal numbers.
+pub fn noise(shape: (usize, usize), seed: u64) -> Array2<f64> {
+    let mut rng = Rng::with_seed(seed);
+    Array2::from_shape_simple_fn(shape, || normal(&mut rng))
+}
+
+/// The helix `(cos θ, sin θ, θ)` at `θ` = 0, 0.1 … 18.8.
+pub fn helix() -> Array2<f64> {
+    labelled((0..189).map(|i| f64::from(i) / 10.0).map(|t| ([t.cos(), t.sin(), t], 0))).0
+}
+
+/// A white letter A on black, turned by each whole number of degrees.
+pub fn letter() -> Array2<f64> {
+    const STROKES: [[f64; 4]; 3] =
+        [[-12.0, 15.0, 0.0, -18.0], [12.0, 15.0, 0.0, -18.0], [-8.0, 4.0, 8.0, 4.0]];
+    Array2::from_shape_fn((360, LETTER * LETTER), |(degrees, at)| {
+        let (sin, cos) = (degrees as f64).to_radians().sin_cos();
+        let [u, v] = [at % LETTER, at / LETTER].map(|i| i as f64 + 0.5 - LETTER as f64 / 2.0);
+        let (x, y) = (u * cos - v * sin, u * sin + v * cos);
+        let distance = |[x0, y0, x1, y1]: [f64; 4]| {
+            let (x, y, dx, dy) = (x - x0, y - y0, x1 - x0, y1 - y0);
+            let along = ((x * dx + y * dy) / (dx * dx + dy * dy)).clamp(0.0, 1.0);
+            (x - along * dx).hypot(y - along * dy)
+        };
+        // Strokes are 4 pixels wide, with an edge that fades over 2.
+        (1.5 - 0.5 * STROKES.map(distance).into_iter().fold(f64::MAX, f64::min)).clamp(0.0, 1.0)
+    })
 }
 
 /// A grainy picture of sky, a hill, the sun and a house, row by row. Each pixel is `x, y` in units

@@ -141,7 +141,7 @@ fn many_small_clusters_are_data_and_not_islands() {
     let model = DiffusionMap::new().fit(stack(&[sheet(1500), stack(&clusters)]).view()).unwrap();
     assert!(model.report().islands.is_empty());
     assert_eq!(model.report().detached.len(), 20);
-    assert_eq!(model.eigenvalues(), Array1::ones(10));
+    assert_eq!(model.eigenvalues(), Array1::<f64>::ones(10));
 }
 
 #[test]

@@ -8,8 +8,8 @@ mod distances;
 mod errors;
 mod groups;
 mod large;
-#[path = "../../examples/papers/data.rs"]
 mod papers;
+mod preimages;
 mod shapes;
 mod spectra;
 mod twin;
