@@ -4,7 +4,8 @@ use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf, is_separator};
 
-use tempfile::{NamedTempFile, TempPath};
+use heatwalk_store::temporary_beside;
+use tempfile::TempPath;
 
 use crate::error::{Cause, Error};
 
@@ -65,6 +66,20 @@ impl Destination {
         };
         let rename = rename.map_err(|cause| Cause::Write(cause).at(&self.path))?;
         Ok(Staged { path: self.path.clone(), rename })
+    }
+
+    /// Lets `contents` fill a temporary file beside the target, by its handle or its path.
+    pub(crate) fn edit(
+        &self,
+        contents: impl FnOnce(&File, &Path) -> Result<(), Cause>,
+    ) -> Result<Staged, Error> {
+        let stage = || {
+            let target = self.target.clone().ok_or(Cause::NotAFile)?;
+            let file = temporary_beside(&target).map_err(Cause::Write)?;
+            contents(file.as_file(), file.path())?;
+            Ok(Staged { path: self.path.clone(), rename: Some((file.into_temp_path(), target)) })
+        };
+        stage().map_err(|cause: Cause| cause.at(&self.path))
     }
 }
 
@@ -130,19 +145,6 @@ fn resolve(path: &Path) -> Result<Option<PathBuf>, Cause> {
 
 fn open_stream(path: &Path) -> io::Result<File> {
     OpenOptions::new().append(true).open(path)
-}
-
-/// A new file in the folder of `target`, with the permissions of `target` if that exists.
-fn temporary_beside(target: &Path) -> io::Result<NamedTempFile> {
-    let folder = target.parent().unwrap_or(target);
-    // Unlike tempfile's own files, which are private, a plainly created one follows the umask.
-    let create = |path: &Path| File::create_new(path);
-    let file = tempfile::Builder::new().prefix(".heatwalk-").make_in(folder, create)?;
-    if let Ok(replaced) = target.metadata() {
-        // Some file systems have no permissions to set, and are no worse to write to.
-        let _ = file.as_file().set_permissions(replaced.permissions());
-    }
-    Ok(file)
 }
 
 #[cfg(unix)]
