@@ -12,12 +12,13 @@ use std::path::PathBuf;
 use heatwalk_plot::{ImageFormat, Sheet};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Experiment = fn() -> Result<Sheet>;
 
 fn main() -> Result<()> {
     let images = || concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/images").into();
     let folder: PathBuf = std::env::args_os().nth(1).map_or_else(images, PathBuf::from);
     std::fs::create_dir_all(&folder)?;
-    let experiments: [(_, fn() -> Result<Sheet>); 11] = [
+    let experiments: [(_, Experiment); 11] = [
         ("distance", structure::distance),
         ("square", structure::square),
         ("clouds", structure::clouds),

@@ -11,7 +11,7 @@ use crate::{Result, data};
 
 pub fn helix() -> Result<Sheet> {
     let mut sheet = Sheet::new(
-        "The middle turn of a helix from the side, and the median error of all three",
+        "The middle turn of a helix from the side, and the median error of the whole",
         3,
     );
     sheet.panel_size(260, 340);

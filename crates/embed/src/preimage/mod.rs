@@ -50,13 +50,17 @@ impl Model {
     /// For each row `b` of `coordinates`, at the time of the fit, the point `x` that minimises
     /// `‖Ψ(x) − b‖ + γ·minⱼ‖x − xⱼ‖`. A training point's coordinates give it back.
     ///
+    /// The search is local. Under the local kernel `Ψ` jumps where a point's neighbours change, and
+    /// a few rows in a thousand end about one spacing of the data from the minimum.
+    ///
     /// ```
     /// use heatwalk::{DiffusionMap, PreImage, Shape};
     ///
-    /// let model = DiffusionMap::new().fit(Shape::Sphere.sample(2000, 0).to_array().view())?;
+    /// let training = Shape::Sphere.sample(2000, 0).to_array();
+    /// let model = DiffusionMap::new().epsilon(0.015).fit(training.view())?;
     /// let points = Shape::Sphere.sample(10, 1);
     /// let found = model.inverse(&model.transform(&points)?.coordinates(), &PreImage::new())?;
-    /// assert!((found.rows().to_array() - points.to_array()).abs().iter().all(|&x| x < 0.05));
+    /// assert!((found.rows().to_array() - points.to_array()).abs().iter().all(|&x| x < 0.01));
     /// # Ok::<(), heatwalk::Error>(())
     /// ```
     pub fn inverse(&self, coordinates: &dyn Rows, options: &PreImage) -> Result<Points, Error> {
