@@ -12,8 +12,8 @@ mod files;
 mod graphs;
 mod groups;
 mod large;
-#[path = "../../examples/papers/data.rs"]
 mod papers;
+mod preimages;
 mod shapes;
 mod spectra;
 mod twin;
