@@ -276,6 +276,11 @@ pub enum Error {
     UnresolvedComponent { root: usize },
 
     #[error(
+        "there are {values} eigenvalues for {vectors} eigenvectors; give one for each, and at least two"
+    )]
+    UnpairedEigenvalues { values: usize, vectors: usize },
+
+    #[error(
         "the coordinates have {given} columns, but the model's map has {expected}; give one column for each"
     )]
     CoordinateCount { given: usize, expected: usize },

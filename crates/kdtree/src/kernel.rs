@@ -16,6 +16,7 @@ use crate::{FixedKernel, Index, LocalKernel};
 const FAR: f64 = 9.21;
 
 /// A Gaussian kernel.
+#[allow(clippy::large_enum_variant, reason = "there is one for a whole data set")]
 pub enum Kernel {
     /// Of one bandwidth.
     Fixed(FixedKernel),

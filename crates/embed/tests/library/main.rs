@@ -12,6 +12,7 @@ mod files;
 mod graphs;
 mod groups;
 mod large;
+mod neighbors;
 mod papers;
 mod preimages;
 mod shapes;

@@ -41,8 +41,8 @@ pub(super) fn filter<S: Simd>(
         let (mut passed, zero) = ([simd.splat_u32s(0); 2], simd.splat_u32s(0));
         for r in 0..TILE {
             let threshold = simd.splat_f32s(thresholds[r]);
-            for half in 0..2 {
-                let holds = simd.less_than_or_equal_f32s(sums[r][half], threshold);
+            for (half, sum) in sums[r].into_iter().enumerate() {
+                let holds = simd.less_than_or_equal_f32s(sum, threshold);
                 let bit = simd.select_u32s(holds, simd.splat_u32s(1 << (2 * r + half)), zero);
                 passed[0] = simd.or_u32s(passed[0], bit);
             }
