@@ -35,6 +35,9 @@ pub(crate) struct Step {
 /// Calls its second argument with the [`Step`] from each of some queries.
 type Stepper<'a> = Box<dyn FnMut(Range<usize>, &mut dyn FnMut(&Step)) + Send + 'a>;
 
+/// Makes one for each thread.
+type Steppers<'a> = Box<dyn Fn() -> Stepper<'a> + Sync + 'a>;
+
 impl Step {
     /// Sets `out` to `Σ p(x, j) ψ(j)`, from the rows `psi` of the nodes.
     #[inline(always)]
@@ -53,8 +56,6 @@ impl Step {
             let node = places[point as usize];
             (node, weight * factors[node as usize])
         }));
-        // The search finds them in an order that depends on the batch, and the sums must not.
-        self.nodes.sort_unstable_by_key(|node| node.0);
         let unit = self.nodes.iter().map(|node| node.1).sum::<f64>().recip();
         self.nodes.iter_mut().for_each(|node| node.1 *= unit);
         (self.nearest, self.is_far) = (None, self.nodes.is_empty());
@@ -70,12 +71,12 @@ impl Step {
 }
 
 impl Source {
-    /// A maker of [`Stepper`]s, one for each thread, and the queries to give one at a time.
+    /// What steps from the `queries`, and how many of them to give it at a time.
     fn steppers<'a>(
         &'a self,
         store: &'a Store,
         queries: &'a Queries<'a>,
-    ) -> Result<(Box<dyn Fn() -> Stepper<'a> + Sync + 'a>, usize), Error> {
+    ) -> Result<(Steppers<'a>, usize), Error> {
         if let (Geometry::Points { index, kernel, .. }, Queries::Points(queries)) =
             (&self.geometry, queries)
         {

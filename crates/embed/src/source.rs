@@ -18,6 +18,7 @@ pub(crate) struct Source {
     pub outside: Outside,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for a whole data set")]
 pub(crate) enum Geometry {
     /// The strays are hidden in the index.
     Points { index: Index, space: Space, kernel: Kernel },

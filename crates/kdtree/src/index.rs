@@ -19,6 +19,7 @@ const THIN: f64 = 3.5;
 /// Points in an order that keeps near ones together. A point's index is its place in that order.
 pub struct Index(pub(crate) Kind);
 
+#[allow(clippy::large_enum_variant, reason = "there is one for a whole data set")]
 pub(crate) enum Kind {
     Tree(Tree),
     Cells(Cells),

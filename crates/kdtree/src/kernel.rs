@@ -16,6 +16,7 @@ use crate::{FixedKernel, Index, LocalKernel};
 const FAR: f64 = 9.21;
 
 /// A Gaussian kernel.
+#[allow(clippy::large_enum_variant, reason = "there is one for a whole data set")]
 pub enum Kernel {
     /// Of one bandwidth.
     Fixed(FixedKernel),
@@ -126,7 +127,13 @@ impl Kernel {
                 let is_new = |&(j, r): &(u32, f64)| {
                     r > farthest || !near.ids().iter().fold(false, |any, &i| any | (i == j))
                 };
-                for (j, r) in near.iter().chain(other.iter().filter(is_new)) {
+                // A search finds points in an order that depends on the other queries, and sums
+                // over the row must not.
+                ranks.clear();
+                ranks.extend(near.ids().iter().zip(0..).map(|(&j, at)| u64::from(j) << 32 | at));
+                ranks.sort_unstable();
+                let hit = |&key: &u64| ((key >> 32) as u32, near.distances()[key as u32 as usize]);
+                for (j, r) in ranks.iter().map(hit).chain(other.iter().filter(is_new)) {
                     points.push(j);
                     exponents.push(exponent(r, scale, scales[j as usize]));
                 }
@@ -195,7 +202,10 @@ impl Extender<'_> {
         let (near, others) = match kernel {
             Kernel::Fixed(kernel) => {
                 let near = first.nearest(rows.clone(), 1);
-                let limit = |row: usize| kernel.limit_from(near[row - rows.start].farthest());
+                let limit = |row: usize| {
+                    let distances = near[row - rows.start].distances().iter().copied();
+                    kernel.limit_from(distances.fold(f64::INFINITY, f64::min))
+                };
                 (near, second.within(rows.clone(), limit))
             }
             Kernel::Local(kernel) => (

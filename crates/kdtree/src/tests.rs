@@ -192,10 +192,10 @@ fn the_fixed_kernel_equals_brute_force() {
 
         (0..index.n_points()).step_by(3).for_each(|i| index.hide(i));
         let matrix = extend(store, &Kernel::Fixed(kernel), index, queries);
-        for i in 0..queries.n_points() {
+        for (i, found) in matrix.into_iter().enumerate() {
             let all = by_distance(queries, i, index);
             let least = all[0].0;
-            assert_row(matrix[i].iter().copied(), row(all, least));
+            assert_row(found.into_iter(), row(all, least));
         }
     });
 }
@@ -217,7 +217,7 @@ fn the_local_kernel_equals_brute_force() {
         }
 
         let matrix = extend(store, &Kernel::Local(kernel), index, queries);
-        for i in 0..queries.n_points() {
+        for (i, found) in matrix.into_iter().enumerate() {
             let all = by_distance(queries, i, index);
             let (own, near) = (all[m.div_ceil(2)].0, with_ties(all.clone(), m + 1));
             let linked = all
@@ -225,10 +225,7 @@ fn the_local_kernel_equals_brute_force() {
                 .filter(|p| near.contains(p) || p.0 <= lists[p.1].last().unwrap().0 * (1.0 + 2e-9));
             let exponents: Vec<_> = linked.map(|&(r, j)| (j, 2.0 * r / (own + scale(j)))).collect();
             let least = exponents.iter().map(|e| e.1).fold(f64::MAX, f64::min);
-            assert_row(
-                matrix[i].iter().copied(),
-                exponents.iter().map(|&(j, x)| (j, (least - x).exp())),
-            );
+            assert_row(found.into_iter(), exponents.iter().map(|&(j, x)| (j, (least - x).exp())));
         }
     });
 }

@@ -13,8 +13,8 @@ mod graphs;
 mod groups;
 mod large;
 mod neighbors;
-#[path = "../../examples/papers/data.rs"]
 mod papers;
+mod preimages;
 mod shapes;
 mod spectra;
 mod twin;
