@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::{ArgGroup, Args};
-use heatwalk::{Lazy, Method, Model, Query, Rows, Time};
+use heatwalk::{Labels, Lazy, Method, Model, Query, Rows, Time};
 use heatwalk_formats::ReadOptions;
 
 use crate::output::{TableOptions, TableOutput, Written, numbered};
+use crate::terminal::say;
 use crate::{Context, Usage};
 
 #[derive(Args)]
@@ -33,6 +34,21 @@ impl Files {
 /// One column of `values` about the rows of `model`.
 fn column<'a>(model: &'a Model, name: &str, values: &'a Lazy) -> anyhow::Result<Written<'a>> {
     Ok(Written { labels: model.row_labels()?, ..Written::of(values, vec![name.to_owned()]) })
+}
+
+/// Warns if the model's nodes have numbers of their own, which could be mistaken for rows.
+fn tell_rows_from_nodes(model: &Model) -> anyhow::Result<()> {
+    let nodes = model.row_labels()?.iter().find(|labels| labels.name() == "node");
+    let differs = |nodes: &Labels| {
+        (0..nodes.n_rows()).find(|&row| nodes.get(row).parse().is_ok_and(|name: usize| name != row))
+    };
+    if let Some((nodes, row)) = nodes.zip(nodes.and_then(differs)) {
+        say(&format!(
+            "warning: rows are counted from 0 in the order of the output, and are not the nodes' names: row {row} is node {}",
+            nodes.get(row)
+        ));
+    }
+    Ok(())
 }
 
 /// The steps of a walk: those `given`, or the time of the fit.
@@ -135,6 +151,7 @@ impl Distance {
         };
         let method =
             self.exact.then_some(Method::Exact).or(self.truncated.then_some(Method::Truncated));
+        tell_rows_from_nodes(&model)?;
         let found = model.distances(query, self.time.0, method)?;
         match &found.neighbors {
             None => output.finish(&Written {
@@ -192,6 +209,7 @@ pub struct Walk {
 impl Walk {
     pub fn run(&self, context: &Context) -> anyhow::Result<()> {
         let (output, model) = self.files.open(context, None)?;
+        tell_rows_from_nodes(&model)?;
         let chances = model.walk(self.from, steps(self.time, &model)?)?;
         output.finish(&column(&model, "probability", &chances)?)
     }
@@ -234,6 +252,7 @@ pub struct Order {
 impl Order {
     pub fn run(&self, context: &Context) -> anyhow::Result<()> {
         let (output, model) = self.files.open(context, None)?;
+        tell_rows_from_nodes(&model)?;
         let found = model.order(self.root)?;
         output.finish(&column(&model, "pseudotime", &found.pseudotime)?)?;
         context.tell(&format!("root     row {}", found.root));

@@ -8,6 +8,7 @@ use heatwalk::{DiffusionMap, Rows, Stages};
 use heatwalk_formats::{Destination, ReadOptions, Staged, Table};
 use heatwalk_plot::Figure;
 
+use crate::aligned::Aligned;
 use crate::fit_options::FitOptions;
 use crate::input::{Comparison, Selection};
 use crate::output::{TableOptions, Written, all_distinct, print};
@@ -86,7 +87,7 @@ impl Embed {
         let (table, weights) = stages.time("read", || self.read(context))?;
         let (options, n) = (self.comparison.apply_to(options, &table)?, table.shape().0);
         Figure::check_axes(&self.look.axes, options.n_components(n)).map_err(Usage::new)?;
-        let colours = self.look.read(context, n)?;
+        let colours = self.look.read(context, n, table.labels())?;
         if self.dry_run {
             return dry_run(context, &options, &table);
         }
@@ -134,14 +135,20 @@ impl Embed {
     }
 
     /// The input and the weights.
-    fn read(&self, context: &Context) -> anyhow::Result<(Table, Option<Table>)> {
+    fn read(&self, context: &Context) -> anyhow::Result<(Table, Option<Aligned>)> {
         let (keep, graph) =
             (self.look.column().into_iter().cloned().collect(), self.fit.precomputed.is_some());
         let table = ReadOptions { keep, graph, ..self.selection.options() }
             .read(&self.input, &context.store)?;
-        let weights =
-            self.weights.as_deref().map(|path| heatwalk_formats::read(path, &context.store));
-        Ok((table, weights.transpose()?))
+        if !graph && table.note().is_some_and(|note| note.starts_with("obsp/")) {
+            anyhow::bail!(Usage::new(
+                "an obsp entry is a graph; say what it holds with --precomputed affinity or distance"
+            ));
+        }
+        let read =
+            |path| Aligned::read(path, ReadOptions::default(), table.labels(), &context.store);
+        let weights = self.weights.as_deref().map(read).transpose()?;
+        Ok((table, weights))
     }
 }
 

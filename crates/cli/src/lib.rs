@@ -1,5 +1,6 @@
 //! The `heatwalk` command: translates arguments, calls the library once, and presents the result.
 
+mod aligned;
 mod analyses;
 mod arguments;
 mod bandwidth;

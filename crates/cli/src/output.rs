@@ -71,6 +71,11 @@ impl<'a> Written<'a> {
 }
 
 impl TableOutput {
+    /// Whether the output is a copy of an input, with the table added.
+    pub fn is_copy(&self) -> bool {
+        self.source.is_some()
+    }
+
     /// Writes the table. A file appears only when the result is committed.
     pub fn write(&self, table: &Written) -> anyhow::Result<Option<Staged>> {
         let Written { rows, names, labels, integers, key, uns } = table;

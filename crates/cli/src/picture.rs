@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use heatwalk::{Labels, Model, Rows, Time};
-use heatwalk_formats::{Destination, Staged, Table};
+use heatwalk_formats::{Destination, ReadOptions, Staged};
 use heatwalk_plot::{Colour, Figure, ImageFormat};
 
+use crate::aligned::Aligned;
 use crate::{Context, Usage};
 
 #[derive(Args)]
@@ -16,7 +17,7 @@ pub struct Look {
     pub axes: Vec<usize>,
 
     /// Colour by a column of the input, which is then a label and not a feature, or by the last
-    /// column of a file [default: the third coordinate]
+    /// numeric column of a file [default: the third coordinate]
     #[arg(long, value_name = "COLUMN|FILE", help_heading = "Picture")]
     color: Option<String>,
 }
@@ -51,9 +52,14 @@ impl Look {
     }
 
     /// The file of colours, which must have this many `rows`.
-    pub fn read(&self, context: &Context, rows: usize) -> anyhow::Result<Option<Table>> {
+    pub fn read(
+        &self,
+        context: &Context,
+        rows: usize,
+        labels: &[Labels],
+    ) -> anyhow::Result<Option<Aligned>> {
         let Some(path) = self.file() else { return Ok(None) };
-        let table = heatwalk_formats::read(path, &context.store)?;
+        let table = Aligned::read(path, ReadOptions::default(), labels, &context.store)?;
         let given = table.shape().0;
         anyhow::ensure!(
             given == rows,
@@ -67,7 +73,7 @@ impl Look {
     pub fn draw(
         &self,
         (model, coordinates): (&Model, &dyn Rows),
-        (column, file): (Option<&Labels>, Option<&Table>),
+        (column, file): (Option<&Labels>, Option<&Aligned>),
         about: &Path,
         picture: &Picture,
     ) -> anyhow::Result<Staged> {
@@ -132,7 +138,7 @@ impl Plot {
             Ok(all.iter().find(|labels| labels.name() == name).ok_or_else(unknown)?)
         };
         let column = self.look.column().map(find).transpose()?;
-        let file = self.look.read(context, model.report().n_points)?;
+        let file = self.look.read(context, model.report().n_points, model.row_labels()?)?;
         let coordinates = model.coordinates_at(self.time.unwrap_or(model.time()))?;
         Ok(self
             .look

@@ -7,6 +7,7 @@ use heatwalk::{Map, Model, Optimiser, Points, PreImage, Rows, Time};
 use heatwalk_formats::Table;
 
 use crate::Context;
+use crate::aligned::Aligned;
 use crate::arguments::one_of;
 use crate::input::Selection;
 use crate::output::{TableOptions, TableOutput, Written, numbered};
@@ -28,9 +29,13 @@ struct Files {
 }
 
 impl Files {
-    fn open(&self, context: &Context) -> anyhow::Result<(TableOutput, Model, Table)> {
+    fn open_model(&self, context: &Context) -> anyhow::Result<(TableOutput, Model)> {
         let output = self.output.create(&[&self.model, &self.table], Some(&self.table))?;
-        let model = Model::load_in(&context.store, &self.model)?;
+        Ok((output, Model::load_in(&context.store, &self.model)?))
+    }
+
+    fn open(&self, context: &Context) -> anyhow::Result<(TableOutput, Model, Table)> {
+        let (output, model) = self.open_model(context)?;
         Ok((output, model, self.selection.read(&self.table, &context.store)?))
     }
 }
@@ -142,12 +147,26 @@ pub struct Smooth {
 
 impl Smooth {
     pub fn run(&self, context: &Context) -> anyhow::Result<()> {
-        let (output, model, table) = self.files.open(context)?;
-        let smoothed = model.smooth(&table, crate::analyses::steps(self.time, &model)?)?;
-        let names =
-            table.column_names().map_or_else(|| numbered("value", table.shape().1), <[_]>::to_vec);
+        let (Files { table: path, selection, .. }, (output, model)) =
+            (&self.files, self.files.open_model(context)?);
+        let values = Aligned::read(path, selection.options(), model.row_labels()?, &context.store)?;
+        let is_in_order = values.is_in_order();
+        anyhow::ensure!(
+            is_in_order || !output.is_copy(),
+            "{}: its rows are the model's in another order, so the result cannot go in a copy of it; choose another format",
+            path.display()
+        );
+        let smoothed = model.smooth(&values, crate::analyses::steps(self.time, &model)?)?;
+        let names = values
+            .column_names()
+            .map_or_else(|| numbered("value", values.shape().1), <[_]>::to_vec);
+        let labels = if is_in_order && !values.table.labels().is_empty() {
+            values.table.labels()
+        } else {
+            model.row_labels()?
+        };
         output.finish(&Written {
-            labels: table.labels(),
+            labels,
             key: "heatwalk_smoothed",
             ..Written::of(&smoothed, names)
         })

@@ -140,6 +140,14 @@ pub enum Error {
     )]
     OneSidedZero { row: usize, column: usize, value: f64 },
 
+    #[error(
+        "distances of 0 join all the rows into one point; if 0 means no link, save the matrix as a sparse one"
+    )]
+    ZerosForGaps,
+
+    #[error("a sample of a sparse graph's nodes keeps few of its links; leave sample out")]
+    SampledGraph,
+
     #[error("the graph links no two points; check the matrix, or raise epsilon if it was given")]
     NoEdges,
 

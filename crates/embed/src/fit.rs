@@ -73,8 +73,7 @@ impl DiffusionMap {
             None => self.graph_of_points(&mut job, rows, weights)?,
             Some(kind) => self.graph_of_matrix(&mut job, (rows, kind), weights)?,
         };
-        let names = rows.column_names().filter(|_| self.precomputed.is_none());
-        self.solve(job, graph, names.map(<[_]>::to_vec))
+        self.solve(job, graph, rows.column_names().map(<[_]>::to_vec))
     }
 
     fn graph_of_points(
@@ -214,6 +213,11 @@ impl DiffusionMap {
         let (values, place_of_row) = stages.time("model", || {
             fix_signs(&mut psi, k, |i| first_row[i], self.tolerance.max(1e-9));
             let placed = source.place_outside(store, &psi, k)?;
+            let unlinked = placed
+                .chunks(k)
+                .skip(source.layout.strays().len())
+                .filter(|row| row.iter().all(|&x| x == 0.0));
+            report.note_unlinked(if self.precomputed.is_some() { unlinked.count() } else { 0 });
             psi.extend_from_slice(&placed)?;
             let (places, weighted) = (&*source.layout.places, source.layout.places.len() as u32);
             let mut place_of_row = store.gather(&source.layout.places, 1, &members.point_of_row)?;

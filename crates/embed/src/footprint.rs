@@ -152,6 +152,9 @@ impl DiffusionMap {
         if self.precomputed.is_some() && rows != columns {
             return Err(Error::NotSquare { rows, columns });
         }
+        if self.precomputed.is_some() && points.sparse().is_some() && self.size(points).n < rows {
+            return Err(Error::SampledGraph);
+        }
         self.recipe.check(rows, columns)?;
         if self.size(points).dim > MOST_COLUMNS {
             return Err(Error::TooManyColumns { columns, limit: MOST_COLUMNS });

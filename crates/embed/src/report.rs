@@ -124,6 +124,12 @@ impl Report {
         self.strays = self.note(strays, &what).concat();
     }
 
+    pub(crate) fn note_unlinked(&mut self, points: usize) {
+        let what =
+            format!("gave zeros to {} of weight 0 that no link leads from", count(points, "point"));
+        self.warnings.extend((points > 0).then_some(what));
+    }
+
     pub(crate) fn note_islands(&mut self, islands: RowSets) {
         let what = format!("tied {} to the nearest outside point", count(islands.sets, "island"));
         self.islands = self.note(islands, &what);

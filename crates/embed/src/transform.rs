@@ -122,30 +122,10 @@ impl Model {
 
     /// `rows`, with the training data's columns.
     pub(crate) fn matched<'a>(&self, rows: &'a dyn Rows) -> Result<Matched<'a>, Error> {
-        let (expected, given) = (self.report.n_features, rows.shape().1);
-        let order = match (self.column_names(), rows.column_names()) {
-            (Some(wanted), Some(names)) if wanted != names => {
-                let mut places = HashMap::new();
-                for (column, name) in names.iter().enumerate() {
-                    places.entry(name).and_modify(|place| *place = None).or_insert(Some(column));
-                }
-                let find = |name: &String| match places.get(name) {
-                    Some(&Some(column)) => Ok(column),
-                    found => Err(Error::UnmatchedColumn {
-                        name: name.clone(),
-                        fault: if found.is_some() {
-                            "several columns"
-                        } else {
-                            "no numeric column"
-                        },
-                    }),
-                };
-                Some(wanted.iter().map(find).collect::<Result<_, _>>()?)
-            }
-            _ if given != expected => return Err(Error::ColumnCount { given, expected }),
-            _ => None,
-        };
-        Ok(Matched { rows, order })
+        match (Matched::new(rows, self.column_names())?, self.report.n_features) {
+            (matched, expected) if matched.shape().1 == expected => Ok(matched),
+            (_, expected) => Err(Error::ColumnCount { given: rows.shape().1, expected }),
+        }
     }
 }
 
@@ -153,6 +133,28 @@ impl Model {
 pub(crate) struct Matched<'a> {
     rows: &'a dyn Rows,
     order: Option<Vec<usize>>,
+}
+
+impl<'a> Matched<'a> {
+    /// The `wanted` columns of `rows`, or all of them unless both have names.
+    pub fn new(rows: &'a dyn Rows, wanted: Option<&[String]>) -> Result<Self, Error> {
+        let Some((wanted, names)) = wanted.zip(rows.column_names()).filter(|both| both.0 != both.1)
+        else {
+            return Ok(Self { rows, order: None });
+        };
+        let mut places = HashMap::new();
+        for (column, name) in names.iter().enumerate() {
+            places.entry(name).and_modify(|place| *place = None).or_insert(Some(column));
+        }
+        let find = |name: &String| match places.get(name) {
+            Some(&Some(column)) => Ok(column),
+            found => {
+                let fault = if found.is_some() { "several columns" } else { "no numeric column" };
+                Err(Error::UnmatchedColumn { name: name.clone(), fault })
+            }
+        };
+        Ok(Self { rows, order: Some(wanted.iter().map(find).collect::<Result<_, _>>()?) })
+    }
 }
 
 impl Rows for Matched<'_> {

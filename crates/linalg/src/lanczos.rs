@@ -21,7 +21,11 @@ pub(crate) const DEPTH: usize = 5;
 /// `p` is about `cosh` of this at 0, and at most 1 on the interval that it damps.
 const GROWTH: f64 = 2.5;
 
-/// Improves random vectors until they answer `request`, with filters up to `most_degree`.
+/// Bounds the cost of an iteration, so that a hopeless solve is noticed.
+const MOST_DEGREE: usize = 399;
+
+/// Improves random vectors until they answer `request`. Gives up if the gaps turn out to need a
+/// filter beyond `most_degree`.
 pub(crate) fn lanczos(
     store: &Store,
     laplacian: &Laplacian,
@@ -33,7 +37,7 @@ pub(crate) fn lanczos(
     let mut basis = (0..DEPTH).map(|_| block()).collect::<Result<Vec<_>, _>>()?;
     let mut spare = block()?;
     let bound = laplacian.bound();
-    let mut filter = Filter { low: 0.5 * bound, high: bound, most_degree };
+    let mut filter = Filter { low: 0.5 * bound, high: bound };
     let mut monitor = Monitor::new(request, most_degree);
     if let Some(mut saved) = monitor.resume(store)? {
         let interval = saved.get(store)?;
@@ -74,6 +78,9 @@ pub(crate) fn lanczos(
                 iterations: monitor.iterations,
             });
         }
+        if filter.degree() > most_degree {
+            return Err(Error::Breakdown);
+        }
         monitor.save(|out| {
             out.put(&[filter.low, filter.high]).and_then(|()| out.put(&basis[0].values))
         })?;
@@ -84,15 +91,19 @@ pub(crate) fn lanczos(
 struct Filter {
     low: f64,
     high: f64,
-    most_degree: usize,
 }
 
 impl Filter {
+    fn degree(&self) -> usize {
+        let at_zero = (self.high + self.low) / (self.high - self.low);
+        ((GROWTH / at_zero.acosh()) as usize).min(MOST_DEGREE)
+    }
+
     fn apply(&self, laplacian: &Laplacian, x: &Block, out: &mut Block, spare: &mut Block) {
         // T₀ = 1, T₁ = y and Tₖ₊₁ = 2y·Tₖ − Tₖ₋₁, where y = a·A + b maps the interval to [1, −1].
         let a = -2.0 / (self.high - self.low);
         let b = 1.0 - a * self.low;
-        let degree = ((GROWTH / b.acosh()) as usize).min(self.most_degree);
+        let degree = self.degree();
         laplacian.step(x, out, [a, b, 0.0]);
         if degree >= 2 {
             spare.tasks_mut().for_each(|(rows, part)| part.copy_from_slice(x.rows(&rows)));

@@ -63,15 +63,11 @@ pub(crate) struct Approximation {
     pub iterations: usize,
 }
 
-/// The iterations that `auto` gives each solver before it tries the other.
-const LANCZOS_TRY: usize = 15;
-const MULTILEVEL_TRY: usize = 150;
+/// The iterations that `auto` gives the multilevel solver before it falls back on Lanczos.
+const MULTILEVEL_TRY: usize = 400;
 
-/// A filter degree that is enough where the gaps are wide.
-const WIDE_GAP_DEGREE: usize = 11;
-
-/// Bounds the cost of a Lanczos iteration, so that a hopeless solve is noticed.
-const MOST_DEGREE: usize = 399;
+/// A filter degree that is enough where the gaps are wide. Past it, `auto` leaves Lanczos.
+const WIDE_GAP_DEGREE: usize = 16;
 
 /// Finds the lowest eigenpairs of `laplacian` outside its null space.
 pub fn solve(store: &Store, laplacian: &Laplacian, request: &Request) -> Result<Eigenpairs, Error> {
@@ -81,7 +77,7 @@ pub fn solve(store: &Store, laplacian: &Laplacian, request: &Request) -> Result<
     let (solver, mut found) = match first {
         Solver::Dense => (first, dense(store, laplacian, request)?),
         _ if request.solver == Solver::Auto => auto(store, laplacian, request, first)?,
-        Solver::Lanczos => (first, lanczos(store, laplacian, request, MOST_DEGREE)?),
+        Solver::Lanczos => (first, lanczos(store, laplacian, request, usize::MAX)?),
         #[cfg(feature = "arpack")]
         Solver::Arpack => (first, crate::arpack::arpack(store, laplacian, request)?),
         _ => (first, multilevel(store, laplacian, request)?),
@@ -106,29 +102,27 @@ fn multilevel(
     Hierarchy::new(store, laplacian, request)?.solve(store, request)
 }
 
-/// Tries the `first` choice for a while, and then the other to the end.
+/// Tries the `first` choice, and the other if that stalls.
 fn auto(
     store: &Store,
     laplacian: &Laplacian,
     request: &Request,
     first: Solver,
 ) -> Result<(Solver, Approximation), Error> {
-    let briefly = |iterations: usize| Request {
-        max_iterations: request.max_iterations.min(iterations),
-        ..request.clone()
-    };
+    let briefly =
+        Request { max_iterations: request.max_iterations.min(MULTILEVEL_TRY), ..request.clone() };
     let stalled = |result: &Result<_, _>| {
         matches!(result, Err(Error::NotConverged { .. } | Error::Breakdown))
     };
     if first == Solver::Lanczos {
-        let result = lanczos(store, laplacian, &briefly(LANCZOS_TRY), WIDE_GAP_DEGREE);
+        let result = lanczos(store, laplacian, request, WIDE_GAP_DEGREE);
         if !stalled(&result) {
             return Ok((Solver::Lanczos, result?));
         }
     }
-    let result = multilevel(store, laplacian, &briefly(MULTILEVEL_TRY));
+    let result = multilevel(store, laplacian, &briefly);
     if !stalled(&result) {
         return Ok((Solver::Multilevel, result?));
     }
-    Ok((Solver::Lanczos, lanczos(store, laplacian, request, MOST_DEGREE)?))
+    Ok((Solver::Lanczos, lanczos(store, laplacian, request, usize::MAX)?))
 }

@@ -23,6 +23,7 @@ mod saved;
 mod scratch;
 mod sparse;
 mod sparse_rows;
+mod transpose;
 
 pub use accumulator::Accumulator;
 pub use archive::{Archive, ArchiveWriter, Damage};

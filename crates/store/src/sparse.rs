@@ -11,9 +11,9 @@ use crate::{Array, Error, Loader, Saver, Store};
 /// A sparse matrix by rows. Within a row, columns are distinct and in no particular order.
 #[derive(Debug)]
 pub struct Sparse<T: Pod = f32> {
-    offsets: Array<u64>,
-    columns: Array<u32>,
-    values: Array<T>,
+    pub(crate) offsets: Array<u64>,
+    pub(crate) columns: Array<u32>,
+    pub(crate) values: Array<T>,
 }
 
 /// A borrowed [`Sparse`], cheap to copy into a hot loop.
@@ -243,27 +243,6 @@ impl<T: Pod + Default + Send + Sync> Sparse<T> {
         )
     }
 
-    /// The transpose, which has `n_columns` rows. Its columns are in increasing order.
-    pub fn transpose(&self, store: &Store, n_columns: usize) -> Result<Self, Error> {
-        let mut offsets = store.zeros::<u64>(n_columns + 2)?;
-        let mut columns = store.zeros::<u32>(self.n_entries())?;
-        let mut values = store.zeros::<T>(self.n_entries())?;
-        // Counted two places on, `next[c + 1]` is where row c starts, and then where it ends.
-        let (next, to_columns, to_values) = (&mut *offsets, &mut *columns, &mut *values);
-        self.columns.iter().for_each(|&c| next[c as usize + 2] += 1);
-        (1..next.len()).for_each(|c| next[c] += next[c - 1]);
-        let view = self.view();
-        for i in 0..self.n_rows() {
-            for (c, value) in view.entries(i) {
-                let at = next[c + 1] as usize;
-                (to_columns[at], to_values[at]) = (i as u32, value);
-                next[c + 1] += 1;
-            }
-        }
-        offsets.truncate(n_columns + 1);
-        Ok(Self { offsets, columns, values })
-    }
-
     /// Lets `change(i, columns, values, &mut results[i])` rewrite each row's values, in parallel.
     pub fn update<R: Send>(
         &mut self,
@@ -332,7 +311,7 @@ impl<'a, T: Copy> SparseView<'a, T> {
     }
 }
 
-fn take_front<'a, T>(slice: &mut &'a mut [T], len: usize) -> &'a mut [T] {
+pub(crate) fn take_front<'a, T>(slice: &mut &'a mut [T], len: usize) -> &'a mut [T] {
     slice.split_off_mut(..len).expect("offsets lie within the arrays")
 }
 

@@ -141,3 +141,30 @@ fn a_checkpoint_is_used_only_if_whole_and_of_the_same_key() {
         assert!(checkpoint.load("work").is_none() && !checkpoint.found().last().unwrap().intact);
     }
 }
+
+#[test]
+fn a_transpose_across_threads_has_each_entry_once_and_in_order() {
+    let (store, n) = (Store::new(), 20_000);
+    let entries = |i: usize| {
+        [i, (i + 7) % n, i * 7919 % n].into_iter().collect::<std::collections::BTreeSet<_>>()
+    };
+    let fill = |(): &mut (), rows: std::ops::Range<usize>, out: &mut crate::RowWriter<u32>| {
+        for i in rows {
+            entries(i).into_iter().for_each(|j| out.push(j as u32, (3 * i + j) as u32));
+            out.end_row();
+        }
+    };
+    let matrix = crate::Sparse::build(&store, n, 0, || (), fill).unwrap();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    let transpose = pool.install(|| matrix.transpose(&store, n + 5)).unwrap();
+    assert_eq!((transpose.n_rows(), transpose.n_entries()), (n + 5, matrix.n_entries()));
+    for j in 0..n + 5 {
+        assert!(transpose.view().row(j).0.is_sorted_by(|a, b| a < b));
+        assert!(
+            transpose
+                .view()
+                .entries(j)
+                .all(|(i, value)| entries(i).contains(&j) && value as usize == 3 * i + j)
+        );
+    }
+}

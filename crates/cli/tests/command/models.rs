@@ -149,3 +149,42 @@ fn the_recommended_bandwidth_can_be_pasted() {
     let advice = printed.err.split("recommended").nth(1).unwrap();
     assert!(!folder.run(&format!("embed in.csv {advice}")).err.contains("warning"));
 }
+
+#[test]
+fn tables_about_the_rows_are_matched_by_their_labels() {
+    let folder = Folder::new();
+    let nodes = |order: fn(usize) -> usize, header: &str| {
+        let line = |node: usize| format!("{},{}\n", 100 + node, 1 + node % 3);
+        format!("{header}\n{}", (0..9).map(order).map(line).collect::<String>())
+    };
+    folder.write(
+        "edges.csv",
+        (0..9).map(|i| format!("{},{}\n", 100 + i, 100 + (i + 1) % 9)).collect::<String>(),
+    );
+    folder.write("ordered.csv", nodes(|i| i, "node,value"));
+    folder.write("shuffled.csv", nodes(|i| i * 4 % 9, "node,value"));
+    let [ordered, shuffled] = ["ordered.csv", "shuffled.csv"].map(|file| {
+        let embedded = folder
+            .run(&format!("embed edges.csv --precomputed affinity --model m --weights {file}"))
+            .out;
+        (embedded, folder.run(&format!("smooth m {file} --time 0")).out)
+    });
+    assert_eq!(ordered, shuffled);
+    assert!(shuffled.1.starts_with("node,value\n100,1.0\n101,2.0\n102,3.0\n"));
+    assert_mentions(&folder.run("walk m --from 3").err, &["row 0 is node 100"]);
+}
+
+#[test]
+fn coordinates_and_matrices_are_matched_by_their_names() {
+    let folder = Folder::new();
+    folder.run("embed in.csv -k 2 --model m");
+    folder.write("plain.csv", "dc1,dc2\n1.5,-0.5\n");
+    folder.write("mixed.csv", "id,dc2,dc1\n7,-0.5,1.5\n");
+    assert_eq!(folder.run("inverse m plain.csv").out, folder.run("inverse m mixed.csv").out);
+
+    folder.write("w.csv", ",a,b,c,d\na,1,2,0,0\nb,2,1,3,0\nc,0,3,1,1\nd,0,0,1,1\n");
+    folder.run("embed w.csv --precomputed affinity -k 1 --model m -o map.npy");
+    folder.write("row.csv", "d,c,b,a\n0,0,2,1\n");
+    folder.run("transform m row.csv -o out.npy");
+    assert!((folder.table("out.npy")[[0, 0]] - folder.table("map.npy")[[0, 0]]).abs() < 1e-6);
+}

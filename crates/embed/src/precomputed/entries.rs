@@ -38,20 +38,24 @@ impl Reader {
 
 /// The largest entry, unless one is negative or not a number.
 pub(crate) fn check(matrix: &dyn Rows, kind: Precomputed) -> Result<f64, Error> {
+    let rows = || (0..matrix.shape().0).into_par_iter();
     let of_row = |reader: &mut Reader, row: usize| {
-        reader.row(matrix, kind, row).iter().try_fold(0.0, |largest: f64, &(column, value)| {
-            let valid = value >= 0.0 && value.is_finite();
-            valid.then_some(largest.max(value)).ok_or((row, column as usize, value))
-        })
+        reader
+            .row(matrix, kind, row)
+            .iter()
+            .map(|entry| entry.1)
+            .filter(|value| value.is_finite())
+            .fold(0.0, f64::max)
     };
-    let rows = (0..matrix.shape().0).into_par_iter().map_init(Reader::default, of_row);
-    let largest = rows.reduce(|| Ok(0.0), |a, b| Ok(a?.max(b?)));
-    largest.map_err(|(row, column, value)| Error::InvalidEntry {
-        kind: kind.name(),
-        row,
-        column,
-        value,
-    })
+    let largest = rows().map_init(Reader::default, of_row).reduce(|| 0.0, f64::max);
+    // A distance such as `1 − cos` can round to just under zero.
+    let least = if kind == Precomputed::Distance { -ROUNDING * largest } else { 0.0 };
+    let fault = |reader: &mut Reader, row: usize| {
+        let &(column, value) =
+            reader.row(matrix, kind, row).iter().find(|e| !(least..=largest).contains(&e.1))?;
+        Some(Error::InvalidEntry { kind: kind.name(), row, column: column as usize, value })
+    };
+    rows().map_init(Reader::default, fault).find_map_first(|fault| fault).map_or(Ok(largest), Err)
 }
 
 /// The entries of `matrix` that `keep` leaves in each row, once it has been given them by column.
@@ -129,7 +133,7 @@ pub(super) fn copies(store: &Store, matrix: &dyn Rows, largest: f64) -> Result<A
         let mut wanted = 0..if matrix.sparse().is_some() { n } else { 1 };
         entries.retain(|&(j, r)| match j as usize == i {
             true => r > ROUNDING * largest,
-            false => r == 0.0 && wanted.next().is_some(),
+            false => r <= 0.0 && wanted.next().is_some(),
         });
     })?;
     let pairs = || (0..n).flat_map(|i| zeros.view().entries(i).map(move |(j, r)| (i, j, r)));
@@ -147,6 +151,9 @@ pub(super) fn copies(store: &Store, matrix: &dyn Rows, largest: f64) -> Result<A
     }
     let alone = Components::apart(store, n)?;
     let sets = alone.joined(store, pairs().map(|(i, j, _)| (i as u32, j as u32)))?;
+    if sets.count == 1 && largest > 0.0 {
+        return Err(Error::ZerosForGaps);
+    }
     // Sets are numbered in the order of their first rows.
     let mut firsts = store.with_capacity(sets.count)?;
     for (row, &set) in (0..).zip(&*sets.labels) {

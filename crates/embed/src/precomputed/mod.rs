@@ -3,19 +3,20 @@
 //! A dense matrix is read a row at a time, and only the entries that the kernel needs are kept.
 //! Nodes are renumbered breadth first, so that linked ones are near in memory.
 
+mod distances;
 mod entries;
 
-use heatwalk_kdtree::{Kernel, LocalKernel, ranked};
+use heatwalk_kdtree::{Kernel, LocalKernel};
 use heatwalk_linalg::Components;
 use heatwalk_store::{Array, Packed, Rows, Sparse, Store};
 
+use distances::reached;
 pub(crate) use entries::{Reader, check};
-use entries::{copies, keep_least, select, symmetrise};
+use entries::{copies, select, symmetrise};
 
 use crate::groups::{ANY_EDGE, Census, Core, Layout, split, stray_size};
 use crate::kernel::FixedBandwidth;
 use crate::members::{Members, Merged};
-use crate::spacing::{SAMPLE, Spacing};
 use crate::{DiffusionMap, Disconnected, Error, Precomputed, Report};
 
 /// Affinities under this share of the largest are dropped, so that `f32` holds what follows.
@@ -115,66 +116,13 @@ impl DiffusionMap {
                 (Some(Kernel::Local(kernel)), packed)
             }
         };
-        let weightless = renumbered(count..members.first_row.len(), 0)?;
-        Ok((Network { members, kernel, scale, diagonal, weightless }, packed))
-    }
-
-    /// The squared distances between first rows that the kernel may need, and the fixed kernel.
-    fn distances(
-        &self,
-        store: &Store,
-        (matrix, scale): (&dyn Rows, f64),
-        firsts: &[u32],
-        merged: &Merged,
-        report: &mut Report,
-    ) -> Result<(Sparse<f64>, Option<FixedBandwidth>), Error> {
-        let (m, kind) = (self.neighbor_count(merged.weighted.len())?, Precomputed::Distance);
-        let mut counts = store.zeros::<u8>(firsts.len())?;
-        merged.weighted.iter().for_each(|&row| counts[row as usize] = 1);
-        // A sparse matrix may list any copy of a point, and may list a pair from either end.
-        let square = |i: usize, entries: &mut Vec<(u32, f64)>| {
-            entries.iter_mut().for_each(|e| *e = (firsts[e.0 as usize], (e.1 * scale).powi(2)));
-            entries.retain(|e| {
-                e.0 != firsts[i] && (matrix.sparse().is_some() || counts[e.0 as usize] == 1)
-            });
-            entries.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-            entries.dedup_by_key(|entry| entry.0);
-        };
-        let spacing = || {
-            let (mut reader, mut ranks) = (Reader::default(), Vec::new());
-            let step = merged.weighted.len().div_ceil(SAMPLE);
-            let sample = merged.weighted.iter().step_by(step).filter_map(|&row| {
-                let entries = reader.row(matrix, kind, row as usize);
-                square(row as usize, entries);
-                let distances: Vec<_> = entries.iter().map(|entry| entry.1).collect();
-                (!distances.is_empty()).then(|| ranked(&distances, m, &mut ranks))
-            });
-            Spacing::new(sample.collect()).ok_or(Error::NoEdges)
-        };
-        let fixed =
-            self.epsilon.map(|choice| FixedBandwidth::new(choice, self.cutoff, scale, spacing));
-        let fixed = fixed.transpose()?;
-        report.epsilon = fixed.as_ref().map(|fixed| fixed.epsilon);
-        let mut near = select(store, (matrix, kind), |i, entries| {
-            square(i, entries);
-            match &fixed {
-                Some(fixed) if counts[firsts[i] as usize] == 1 => {
-                    entries.retain(|e| e.1 <= fixed.kernel.limit())
-                }
-                None if matrix.sparse().is_none() => keep_least(entries, 4 * (m + 1)),
-                _ => {}
+        let weightless = match &kernel {
+            Some(kernel) if matrix.sparse().is_none() => {
+                reached(store, (matrix, scale), kernel, &members)?
             }
-        })?;
-        if merged.weighted.len() + merged.weightless.len() < firsts.len() {
-            near = pool(store, &near, firsts)?;
-        }
-        let (near, [_, unequal]) = symmetrise(store, near, f64::min)?;
-        if unequal > 0 {
-            report.warnings.push(format!(
-                "{unequal} distances differ from their mirror images, so each pair has the smaller"
-            ));
-        }
-        Ok((near, fixed))
+            _ => renumbered(count..members.first_row.len(), 0)?,
+        };
+        Ok((Network { members, kernel, scale, diagonal, weightless }, packed))
     }
 
     /// Leaves the small components of a `network` out, as `disconnected` says.
@@ -230,27 +178,6 @@ fn affinities(
         ));
     }
     Ok(both)
-}
-
-/// `links` with each copy's entries moved to its first row, where the least of a column counts.
-fn pool(store: &Store, links: &Sparse<f64>, firsts: &[u32]) -> Result<Sparse<f64>, Error> {
-    let mut rows = store.tabulate(firsts.len(), |row| [firsts[row], row as u32])?;
-    rows.sort_unstable();
-    Ok(Sparse::build(store, firsts.len(), links.n_entries(), Vec::new, |entries, range, out| {
-        for first in range.map(|first| first as u32) {
-            let copies = rows[rows.partition_point(|row| row[0] < first)..].iter();
-            entries.clear();
-            for copy in copies.take_while(|row| row[0] == first) {
-                entries.extend(
-                    links.view().entries(copy[1] as usize).map(|(j, r)| (j as u32, r.to_bits())),
-                );
-            }
-            entries.sort_unstable();
-            entries.dedup_by_key(|entry| entry.0);
-            entries.iter().for_each(|&(j, bits)| out.push(j, f64::from_bits(bits)));
-            out.end_row();
-        }
-    })?)
 }
 
 /// Puts `rows` in the order of a breadth-first search of `links` among them.

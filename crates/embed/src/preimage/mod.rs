@@ -65,6 +65,10 @@ impl Model {
     /// ```
     pub fn inverse(&self, coordinates: &dyn Rows, options: &PreImage) -> Result<Points, Error> {
         let mapping = Mapping::new(self, options)?;
+        // Where they have the names that Heatwalk writes, columns go by those.
+        let names: Vec<_> = (1..=mapping.k).map(|column| format!("dc{column}")).collect();
+        let is_named = coordinates.column_names().is_some_and(|given| given.contains(&names[0]));
+        let coordinates = &crate::transform::Matched::new(coordinates, is_named.then_some(&names))?;
         let ((n, given), k) = (coordinates.shape(), mapping.k);
         if given != k {
             return Err(Error::CoordinateCount { given, expected: k });

@@ -157,3 +157,19 @@ fn bad_matrices_are_refused_by_their_fault() {
     let upper = Array2::from_shape_fn((30, 30), |(i, j)| if i < j { all[[i, j]] } else { 0.0 });
     assert_mentions(&refusal(&of_distances, &upper), &["the other way", "both halves"]);
 }
+
+#[test]
+fn unsampled_rows_of_distances_are_placed_as_their_points_are() {
+    // In many dimensions an outlying point reaches far beyond a row's own nearest.
+    let points = crate::data::digits().0.slice_move(s![..400, ..]).mapv(|x| x.powf(1.37));
+    let options = DiffusionMap::new().components(3).neighbors(5).sample(250);
+    // The diagonal is as rounding can leave it.
+    let all = distances(&points, &points) - 1e-16;
+    let of_distances = fit(&options.clone().precomputed(Precomputed::Distance), &all.view());
+    let expected = options.fit(points.view()).unwrap().coordinates().to_array();
+    assert_close(of_distances.coordinates().to_array().view(), expected.view(), 5e-3);
+
+    let links = sparse(&cycle(50, 0), |_, _, weight| weight > 0.0);
+    let refusal = affinity().sample(20).fit_rows(&Store::new(), &links, None).unwrap_err();
+    assert_mentions(&refusal.to_string(), &["leave sample out"]);
+}

@@ -17,6 +17,9 @@ const STRONG: f32 = 0.35;
 /// A node is slow if its rate `L_ii / D_ii` is under this fraction of the median.
 const SLOW: f64 = 0.1;
 
+/// The nodes in which one task finds groups. Those that reach out of it are left for afterwards.
+const TILE: usize = 1 << 15;
+
 const FREE: u32 = u32::MAX;
 
 /// Each node's group.
@@ -55,31 +58,48 @@ impl Aggregates {
         // Tests are combined without branches, which would be mispredicted on most entries.
         let is_strong = |i: usize, j: usize, w: f32| (w >= bars[i]) & (w >= bars[j]);
 
-        // Roots take all their strong neighbours, if those are all free.
-        let mut roots = store.tabulate(n, |_| FREE)?;
-        let (taken, mut count) = (&mut *roots, 0);
-        for i in 0..n {
-            if taken[i] != FREE
-                || edges.lane(i).any(|(j, w)| is_strong(i, j, w) & (taken[j] != FREE))
-            {
-                continue;
+        // A root takes all its strong neighbours, if those are all free. `taken` starts at node
+        // `first`, and a node that would need more of it is refused.
+        let claim = |i: usize, first: usize, taken: &mut [u32]| {
+            let mut is_inside = true;
+            let is_blocked = |(j, w): (usize, f32)| {
+                let owner = taken.get(j.wrapping_sub(first));
+                is_inside &= !is_strong(i, j, w) | owner.is_some();
+                is_strong(i, j, w) & (*owner.unwrap_or(&FREE) != FREE)
+            };
+            if taken[i - first] != FREE || edges.lane(i).any(is_blocked) {
+                return true;
             }
-            let mut is_root = bars[i] == f32::INFINITY || degrees[i].heaviest <= 0.0;
-            for (j, w) in edges.lane(i) {
-                is_root |= is_strong(i, j, w);
-                taken[j] = select_unpredictable(is_strong(i, j, w), count, taken[j]);
-            }
-            if is_root {
-                taken[i] = count;
-                for (near, _) in edges.lane(i).filter(|&(j, w)| wide && is_strong(i, j, w)) {
-                    for (j, w) in edges.lane(near) {
-                        let joins = is_strong(near, j, w) & (taken[j] == FREE);
-                        taken[j] = select_unpredictable(joins, count, taken[j]);
+            if is_inside {
+                let mut is_root = bars[i] == f32::INFINITY || degrees[i].heaviest <= 0.0;
+                for (near, _) in edges.lane(i).filter(|&(j, w)| is_strong(i, j, w)) {
+                    is_root = true;
+                    let farther = edges.lane(near).filter(|&(j, w)| is_strong(near, j, w));
+                    for j in farther.take(if wide { n } else { 0 }).map(|e| e.0).chain([near]) {
+                        taken[j - first] = select_unpredictable(
+                            taken[j - first] == FREE,
+                            i as u32,
+                            taken[j - first],
+                        );
                     }
                 }
-                count += 1;
+                taken[i - first] = if is_root { i as u32 } else { FREE };
             }
-        }
+            is_inside
+        };
+        let (mut roots, tile) = (store.tabulate(n, |_| FREE)?, if wide { n } else { TILE });
+        let of_tile = |(t, taken): (usize, &mut [u32])| {
+            let nodes = t * tile..t * tile + taken.len();
+            nodes.filter(|&i| !claim(i, t * tile, taken)).map(|i| i as u32).collect::<Vec<_>>()
+        };
+        let refused: Vec<_> = roots.par_chunks_mut(tile).enumerate().map(of_tile).collect();
+        refused.iter().flatten().for_each(|&i| _ = claim(i as usize, 0, &mut roots));
+        let mut numbers = store.zeros(n)?;
+        let number = |count: u32, ((i, &root), number): ((u32, &u32), &mut u32)| {
+            *number = count;
+            count + u32::from(root == i)
+        };
+        let count = (0..).zip(&*roots).zip(&mut *numbers).fold(0, number);
 
         // The rest join their heaviest strong neighbour in a group. A node with no strong edge
         // follows its heaviest one, which leads to ever heavier edges and so to a strong one.
@@ -92,7 +112,7 @@ impl Aggregates {
                 };
                 i = edges.lane(i).map(rank).fold(0, u64::max) as u32 as usize;
             }
-            taken[i]
+            numbers[taken[i] as usize]
         })?;
         let least_rate = (0..n)
             .into_par_iter()

@@ -11,6 +11,7 @@ use super::aggregate::Aggregates;
 use super::transfer::Transfer;
 use crate::dense::Spectrum;
 use crate::product::Edges;
+use crate::solver::is_small_world;
 use crate::{Error, Laplacian, Request};
 
 /// Smoothing ignores an edge under this fraction of the heaviest at both its ends. Half the entries
@@ -52,13 +53,14 @@ pub(crate) struct Hierarchy<'a> {
 impl<'a> Hierarchy<'a> {
     pub fn new(store: &Store, finest: &'a Laplacian, request: &Request) -> Result<Self, Error> {
         let _span = tracing::debug_span!("coarsen").entered();
-        let mut levels = vec![Level::new(store, finest)?];
+        let is_network = is_small_world(store, finest.edges())?;
+        let mut levels = vec![Level::new(store, finest, is_network)?];
         loop {
             let last = &levels[levels.len() - 1].coarse;
             if last.rank() <= COARSEST.max(5 * request.block_width()) {
                 return Ok(Self { finest, coarsest: Spectrum::of(store, last)?, levels });
             }
-            levels.push(Level::new(store, last)?);
+            levels.push(Level::new(store, last, is_network)?);
         }
     }
 
@@ -68,29 +70,31 @@ impl<'a> Hierarchy<'a> {
 }
 
 impl Level {
-    fn new(store: &Store, fine: &Laplacian) -> Result<Self, Error> {
+    fn new(store: &Store, fine: &Laplacian, is_network: bool) -> Result<Self, Error> {
         let (edges, mass) = (fine.edges().view(), fine.mass());
         let mut degrees = store.zeros(mass.len().next_multiple_of(PACK))?;
         let packs = degrees.as_chunks_mut().0.par_iter_mut().enumerate();
         packs.for_each(|(pack, degrees)| *degrees = Degrees::of(edges.row(pack).1));
         let heavy = heavy_edges(store, fine.edges(), &degrees)?;
         let edges = &heavy.as_ref().unwrap_or(&fine.edges).matrix;
-        let mut groups = Aggregates::new(store, edges, &degrees, mass, false)?;
+        let coarsen = |smooth: bool| {
+            let groups = Aggregates::new(store, edges, &degrees, mass, !smooth)?;
+            let transfer = Transfer::new(store, edges, &degrees, mass, &groups, smooth)?;
+            Ok::<_, Error>((transfer.coarse_entries(fine.edges()), groups, transfer))
+        };
+        // In many dimensions, smoothing links nearly every group with every other, and even without
+        // it small groups keep most of the edges between them. Hubs do the same, unseen by a sample.
+        let room = fine.edges().packs().n_entries().max(1 << 16);
+        let smoothed =
+            (!is_network || mass.len().pow(2) < 64 * room).then(|| coarsen(true)).transpose()?;
+        let smoothed = smoothed.filter(|level| level.0 <= room);
+        // Piecewise constant vectors are too rough to rank eigenvalues by.
+        let faithful_below = smoothed.as_ref().map_or(0.0, |level| FAITHFUL * level.1.least_rate);
+        let (entries, groups, transfer) = smoothed.map_or_else(|| coarsen(false), Ok)?;
         if groups.count == mass.len() {
             return Err(Error::Breakdown);
         }
-        let mut transfer = Transfer::new(store, edges, &degrees, mass, &groups, true)?;
-        let mut entries = transfer.coarse_entries(fine.edges());
-        let mut faithful_below = FAITHFUL * groups.least_rate;
-        // In many dimensions, smoothing links nearly every group with every other, and even without
-        // it small groups keep most of the edges between them.
-        if entries > fine.edges().packs().n_entries().max(1 << 16) {
-            groups = Aggregates::new(store, edges, &degrees, mass, true)?;
-            transfer = Transfer::new(store, edges, &degrees, mass, &groups, false)?;
-            entries = transfer.coarse_entries(fine.edges());
-            // Piecewise constant vectors are too rough to rank eigenvalues by.
-            faithful_below = 0.0;
-        }
+        let entries = entries.min(room);
         let coarse =
             tracing::debug_span!("galerkin").in_scope(|| transfer.coarsen(store, fine, entries))?;
         tracing::debug!(nodes = groups.count, entries, "level");

@@ -32,6 +32,8 @@ pub(super) struct Lobpcg<'a> {
     r: Block<f32>,
     w: Block<f32>,
     p: Block<f32>,
+    /// `W` in `f64`, once its product has to be that precise.
+    wide: Option<Block>,
     of_vectors: Option<OfVectors>,
     of_steps: OfSteps,
 }
@@ -55,6 +57,7 @@ impl<'a> Lobpcg<'a> {
             w: block()?,
             r: block()?,
             p: block()?,
+            wide: None,
             of_vectors: None,
             of_steps: OfSteps::none(x.width, laplacian.components.count),
             x,
@@ -127,12 +130,30 @@ impl<'a> Lobpcg<'a> {
         self.of_vectors.as_ref().is_some_and(|measured| exact(&measured.xdx))
     }
 
+    /// From now on takes `LW` in `f64`. In `f32` it errs by 1e-7 of `W` wherever a pack's rows are
+    /// not neighbours, which can be more than tiny eigenvalues differ by. `P` carries such errors
+    /// along, so it is dropped if this is `new`.
+    pub fn take_care(&mut self, store: &Store, new: bool) -> Result<(), Error> {
+        if self.wide.is_none() {
+            self.wide = Some(Block::zeros(store, self.x.n_rows(), self.x.width)?);
+        }
+        if new {
+            self.p.values.fill(0.0);
+            self.of_steps = OfSteps::none(self.x.width, self.laplacian.components.count);
+        }
+        Ok(())
+    }
+
     /// Improves `X` from the residuals that were last measured.
     pub fn step(&mut self) -> Result<(), Error> {
         let span = tracing::trace_span!("cycle").entered();
         self.cycle.apply(&self.r, &mut self.w);
         drop(span);
         let span = tracing::trace_span!("directions").entered();
+        if let Some(wide) = &mut self.wide {
+            let pairs = wide.values.par_iter_mut().zip(&*self.w.values).with_min_len(1 << 14);
+            pairs.for_each(|(wide, &w)| *wide = w.into());
+        }
         let of_directions = self.project_directions();
         drop(span);
         let _span = tracing::trace_span!("update").entered();
@@ -174,18 +195,30 @@ impl<'a> Lobpcg<'a> {
             for rows in tiles(rows) {
                 let (first, out) = (rows.start, &mut lw[..]);
                 let (all_x, all_r, all_p) = (self.x.strips(), self.r.strips(), self.p.strips());
-                laplacian.edges.sweep(
-                    rows.clone(),
-                    self.w.strips(),
-                    strips,
-                    #[inline(always)]
-                    move |i, s, lw| {
-                        out[(i - first) * strips + s] = lw;
-                        // The dense products below then find their tiles in cache.
-                        prefetch(all_x.as_ptr().wrapping_add(i * strips + s));
-                        prefetch([all_r, all_p][s % 2].as_ptr().wrapping_add(i * strips + s));
-                    },
-                );
+                if let Some(wide) = &self.wide {
+                    laplacian.edges.sweep(
+                        rows.clone(),
+                        wide.strips(),
+                        strips,
+                        #[inline(always)]
+                        move |i, s, lw| {
+                            out[(i - first) * strips + s] = lw.map(|x| x as f32);
+                        },
+                    );
+                } else {
+                    laplacian.edges.sweep(
+                        rows.clone(),
+                        self.w.strips(),
+                        strips,
+                        #[inline(always)]
+                        move |i, s, lw| {
+                            out[(i - first) * strips + s] = lw;
+                            // The dense products below then find their tiles in cache.
+                            prefetch(all_x.as_ptr().wrapping_add(i * strips + s));
+                            prefetch([all_r, all_p][s % 2].as_ptr().wrapping_add(i * strips + s));
+                        },
+                    );
+                }
                 let (lw, mass) =
                     (lw[..rows.len() * strips].as_flattened(), &laplacian.mass[rows.clone()]);
                 let [r, p, w] = [&self.r, &self.p, &self.w].map(|block| block.rows(&rows));

@@ -26,6 +26,9 @@ use lobpcg::Lobpcg;
 /// traces of eigenvectors that it ranks too high.
 const COARSE_ITERATIONS: usize = 2;
 
+/// The iterations after which a solve may be held back by single precision.
+const STRUGGLING: usize = 16;
+
 impl Hierarchy<'_> {
     pub(crate) fn solve(&self, store: &Store, request: &Request) -> Result<Approximation, Error> {
         let mut monitor = Monitor::new(request, 0);
@@ -36,6 +39,9 @@ impl Hierarchy<'_> {
         let _span = tracing::debug_span!("iterate").entered();
         lobpcg.measure();
         loop {
+            if monitor.iterations >= STRUGGLING {
+                lobpcg.take_care(store, monitor.iterations == STRUGGLING)?;
+            }
             lobpcg.step()?;
             let residuals = lobpcg.measure();
             let last = monitor.iterations + 1 >= request.max_iterations;

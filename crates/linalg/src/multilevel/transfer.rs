@@ -159,7 +159,8 @@ impl Transfer {
                     (members, shares) = (&members[count..], &shares[count..]);
                 }
                 let (reached, flows) = nodes.take();
-                for (&j, &flow) in reached.iter().zip(flows) {
+                // A pack also brings the columns of its rows that are not members.
+                for (&j, &flow) in reached.iter().zip(flows).filter(|node| *node.1 != 0.0) {
                     let (columns, shares) = prolongator.row(j as usize);
                     groups.add(columns, shares, |g, share| {
                         (g, move |sum: &mut f64| *sum += flow * f64::from(share))
