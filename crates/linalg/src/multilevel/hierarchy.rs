@@ -21,6 +21,9 @@ const LIGHT: f32 = 0.015;
 /// An eigenvector that varies within a group has at least this fraction of its nodes' rates.
 const FAITHFUL: f64 = 0.03;
 
+/// Beyond this spread, a smoothed level costs more to form than the iterations that it saves.
+const MOST_SPREAD: f64 = 7.5;
+
 /// Coarsening stops at this many nodes, or at five blocks' worth.
 const COARSEST: usize = 200;
 
@@ -87,7 +90,8 @@ impl Level {
         let room = fine.edges().packs().n_entries().max(1 << 16);
         let smoothed =
             (!is_network || mass.len().pow(2) < 64 * room).then(|| coarsen(true)).transpose()?;
-        let smoothed = smoothed.filter(|level| level.0 <= room);
+        let is_cheap = |transfer: &Transfer| transfer.spread() <= MOST_SPREAD || room < 1 << 18;
+        let smoothed = smoothed.filter(|level| level.0 <= room && is_cheap(&level.2));
         // Piecewise constant vectors are too rough to rank eigenvalues by.
         let faithful_below = smoothed.as_ref().map_or(0.0, |level| FAITHFUL * level.1.least_rate);
         let (entries, groups, transfer) = smoothed.map_or_else(|| coarsen(false), Ok)?;

@@ -83,6 +83,11 @@ impl Transfer {
         Ok(Self { restrictor: prolongator.transpose(store, groups.count)?, prolongator })
     }
 
+    /// The entries in a row of `P`, on average. Forming `PᵀLP` costs about its square for each edge.
+    pub fn spread(&self) -> f64 {
+        self.prolongator.n_entries() as f64 / self.prolongator.n_rows() as f64
+    }
+
     /// Estimates the entries of `PᵀLP` from a sample of its rows.
     pub fn coarse_entries(&self, fine: &Packed) -> usize {
         let n = self.restrictor.n_rows();
