@@ -58,19 +58,16 @@ fn bytes_of(model: &Model) -> Vec<u8> {
 #[test]
 fn a_saved_model_gives_the_same_bits_under_any_budget() {
     let (folder, mut cases) = (tempfile::tempdir().unwrap(), cases());
-    let treated = stack(&[sheet(3000), blob(25, [5.0, 0.0], 0.05), blob(8, [0.0, 7.0], 0.01)]);
+    let treated = stack(&[sheet(3000), blob(25, [5.0, 0.0], 0.05), blob(10, [0.0, 7.0], 0.01)]);
     cases.push(("islands", DiffusionMap::new(), treated));
     cases.push(("digits", DiffusionMap::new(), digits().0));
     for (name, options, input) in cases {
         let (model, path) = (labelled(&options, &input), folder.path().join(name));
         assert_eq!(
-            (model.report().islands.len(), model.report().strays.len()) == (1, 8),
+            (model.report().islands.len(), model.report().strays.len()) == (1, 10),
             name == "islands"
         );
         model.save(&path).unwrap();
-        if input.nrows() < 200 {
-            model.save(format!("/tmp/w/v1-{name}.heatwalk")).unwrap();
-        }
         let smallest = options.estimate(&Store::new(), &input.view()).unwrap().smallest_budget;
         for store in [Store::new(), Store::with_budget(smallest)] {
             let loaded = Model::load_in(&store, &path).unwrap();
@@ -80,6 +77,7 @@ fn a_saved_model_gives_the_same_bits_under_any_budget() {
     }
 }
 
+// The files are what each version saved for `cases`. They are never written again.
 #[test]
 fn files_of_every_version_open_whole() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/models");
