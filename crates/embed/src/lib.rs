@@ -25,6 +25,7 @@ mod bandwidth;
 mod chain;
 
 mod analysis;
+mod choices;
 mod cloud;
 mod error;
 mod extension;
@@ -54,6 +55,7 @@ mod transform;
 
 pub use analysis::{Clusters, Distances, Method, Order, Query};
 pub use bandwidth::Bandwidths;
+pub use choices::{Disconnected, Epsilon, Precomputed, Time};
 pub use error::Error;
 pub use footprint::Estimate;
 pub use graph::{Graph, Matrix};
@@ -61,7 +63,7 @@ pub use heatwalk_linalg::Solver;
 pub use heatwalk_store::{Bytes, Interrupt, Labels, PROGRESS, Rows, SparseRows, Store};
 pub use model::Model;
 pub use neighbors::NeighborGraph;
-pub use options::{DiffusionMap, Disconnected, Epsilon, Precomputed, Settings, Time};
+pub use options::{DiffusionMap, Settings};
 pub use preimage::{Map, Optimiser, Points, PreImage};
 pub use prepare::{Metric, Recipe};
 pub use report::{Report, Stages};

@@ -5,10 +5,10 @@
 use heatwalk_kdtree::LocalKernel;
 use heatwalk_store::{Rows, Sparse, Store};
 
+use crate::choices::invalid;
 use crate::cloud::Cloud;
 use crate::graph::matrix;
 use crate::members::read_weights;
-use crate::options::invalid;
 use crate::{DiffusionMap, Error, Matrix, Metric};
 
 /// The neighbourhoods of the input's rows, in their order and with no diagonal.

@@ -44,7 +44,7 @@ pub fn spectral_pseudotime(
         return Err(Error::UnpairedEigenvalues { values: eigenvalues.len(), vectors: k });
     }
     if let Some(value) = eigenvalues.iter().find(|value| !value.is_finite()) {
-        return Err(crate::options::invalid("an eigenvalue", &value.to_string(), "finite"));
+        return Err(crate::choices::invalid("an eigenvalue", &value.to_string(), "finite"));
     }
     if n != components.len() {
         return Err(Error::ValuesShape { rows: n, columns: k, points: components.len() });

@@ -12,7 +12,7 @@ use super::power::{Walker, check_steps};
 use super::{check_count, column, exact, squared_distance};
 use crate::model::column_weights;
 use crate::table::read_all;
-use crate::{DiffusionMap, Error, Lazy, Model, Time};
+use crate::{Error, Lazy, Model, Time};
 
 /// The coordinates are enough once the last has this share of the weight of the first.
 const FADED: f64 = 0.01;
@@ -98,7 +98,7 @@ impl Model {
             (None, None) if complete => Time::Steps(1.0),
             (None, None) => return Err(Error::NoAutoTime { first: 1.0 - first, last: 1.0 - last }),
         };
-        DiffusionMap::new().time(time).check()?;
+        time.check()?;
 
         let refusal = |value: &str, expected| {
             Err(Error::InvalidOption { name: "time", value: value.to_owned(), expected })

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::check_count;
 use super::sample::Sample;
-use crate::{DiffusionMap, Error, Lazy, Model, Time};
+use crate::{Error, Lazy, Model, Time};
 
 /// The nodes in the sample.
 const SAMPLE: usize = 2000;
@@ -26,7 +26,7 @@ impl Model {
     /// The diffusion coordinates at another `time`.
     pub fn coordinates_at(&self, time: impl Into<Time>) -> Result<Lazy<'_>, Error> {
         let time = time.into();
-        DiffusionMap::new().time(time).check()?;
+        time.check()?;
         Ok(self.weighted(time, |_| 1.0))
     }
 
