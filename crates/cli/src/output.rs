@@ -29,7 +29,7 @@ impl TableOptions {
         let format =
             self.output.as_deref().map_or(Ok(Format::Csv), Format::of).map_err(Usage::new)?;
         let source = match (format, source) {
-            (Format::H5ad, Some(source)) => check_h5ad(source).map(|_| Some(source.to_owned()))?,
+            (Format::H5ad, Some(source)) => check_h5ad(source).map(|()| Some(source.to_owned()))?,
             (Format::H5ad, None) => anyhow::bail!(Usage::new(
                 "an .h5ad output is a copy of an input, and this command has none; choose another format"
             )),
@@ -81,7 +81,7 @@ impl TableOutput {
         let Written { rows, names, labels, integers, key, uns } = table;
         let dtype = if *integers == names.len() { Dtype::Int64 } else { self.dtype };
         let write = |out: &mut (dyn Write + Send)| {
-            self.format.write_mixed(out, *rows, *integers, dtype, names, labels)
+            self.format.write(out, *rows, *integers, dtype, names, labels)
         };
         match (&self.file, &self.source) {
             (Some(file), Some(source)) => {

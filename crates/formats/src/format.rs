@@ -75,20 +75,10 @@ impl Format {
 
     /// Writes `rows`. Text and Parquet have the `labels` first, then the numbers under `names`,
     /// one name a column. In text a number has the fewest digits that read back exactly.
+    ///
+    /// The first `integers` columns are whole numbers, and the rest of `dtype`. A `.npy` array has
+    /// one type, so there all are of `dtype`.
     pub fn write(
-        self,
-        out: &mut (dyn Write + Send),
-        rows: &dyn Rows,
-        dtype: Dtype,
-        names: &[String],
-        labels: &[Labels],
-    ) -> io::Result<()> {
-        self.write_mixed(out, rows, 0, dtype, names, labels)
-    }
-
-    /// Like [`write`](Self::write), but the first `integers` columns are whole numbers. A `.npy`
-    /// array has one type, so there they are of `dtype` too.
-    pub fn write_mixed(
         self,
         out: &mut (dyn Write + Send),
         rows: &dyn Rows,

@@ -39,8 +39,6 @@ pub(crate) enum Fault {
     Elsewhere(String),
     #[error("it has {0} rows, but the result has {1}; write the result in another format")]
     Rows(usize, usize),
-    #[error("cannot add {1} columns as {0:?}; name obsm/KEY, or obs/KEY for one column")]
-    Key(String, usize),
 }
 
 impl From<Hdf5Error> for Cause {

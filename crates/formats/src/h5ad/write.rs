@@ -17,13 +17,13 @@ use crate::{Destination, Dtype, Staged};
 /// The values in one write.
 const PIECE: usize = 1 << 18;
 
-/// Checks that [`write_h5ad`] can copy `source`, and gives its number of rows.
-pub fn check_h5ad(source: &Path) -> Result<usize, Error> {
-    Ok(inspect(source)?.0)
+/// Checks that [`write_h5ad`] can copy `source`.
+pub fn check_h5ad(source: &Path) -> Result<(), Error> {
+    count_rows(source).map(drop)
 }
 
-/// The number of rows of `path`, and the columns of its `obs`.
-fn inspect(path: &Path) -> Result<(usize, Vec<String>), Error> {
+/// The number of rows of `path`, if a result can be added to a copy of it.
+fn count_rows(path: &Path) -> Result<usize, Error> {
     let inspect = || {
         if extension(path) != "h5ad" {
             return Err(Cause::NotH5ad);
@@ -31,22 +31,19 @@ fn inspect(path: &Path) -> Result<(usize, Vec<String>), Error> {
         let store = Store::new();
         let source = super::open(path, &store)?;
         // Writing through a link could change another file.
-        for name in ["obs", "obsm", "uns"] {
+        for name in ["obsm", "uns"] {
             let class = source.file.root_group().link_class(name);
             if class.is_ok_and(|class| !matches!(class, LinkClass::Hard)) {
                 return Err(Fault::Elsewhere(name.into()).into());
             }
         }
-        let obs = Frame::open(&source, "obs")?;
-        Ok((obs.n_rows()?, obs.column_names()))
+        Frame::open(&source, "obs")?.n_rows()
     };
     guarded("HDF5", inspect).map_err(|cause| cause.at(path))
 }
 
-/// Writes a copy of the `.h5ad` file `source` with `rows` under `key`, and each vector of `uns`
-/// under its name there. What has one of those names is replaced.
-///
-/// `key` is `obsm/NAME`, or `NAME` for short; or `obs/NAME` for a result of one column.
+/// Writes a copy of the `.h5ad` file `source` with `rows` under `key` in its `obsm`, and each vector
+/// of `uns` under its name there. What has one of those names is replaced.
 pub fn write_h5ad(
     destination: &Destination,
     source: &Path,
@@ -55,29 +52,18 @@ pub fn write_h5ad(
     dtype: Dtype,
     uns: &[(&str, &[f64])],
 ) -> Result<Staged, Error> {
-    let (cells, mut order) = inspect(source)?;
-    let (count, columns) = rows.shape();
-    let (shelf, name, shape) = match key.split_once('/').unwrap_or(("obsm", key)) {
-        ("obsm", name) => ("obsm", name, vec![count as u64, columns as u64]),
-        ("obs", name) if columns == 1 => ("obs", name, vec![count as u64]),
-        _ => return Err(Cause::from(Fault::Key(key.into(), columns)).at(source)),
-    };
+    let (cells, (count, columns)) = (count_rows(source)?, rows.shape());
     if cells != count {
         return Err(Cause::from(Fault::Rows(cells, count)).at(source));
     }
-    let mut add = |path: &Path| -> Result<(), Hdf5Error> {
+    let add = |path: &Path| -> Result<(), Hdf5Error> {
         let file = H5File::options().no_locking().open_rw(path)?;
-        let group = mapping(&file, shelf)?;
+        let (group, shape) = (mapping(&file, "obsm")?, [count as u64, columns as u64]);
         match dtype {
-            Dtype::Float64 => put(&group, name, &shape, |i, out| rows.read(i, out), |x| x),
-            Dtype::Float32 => put(&group, name, &shape, |i, out| rows.read(i, out), |x| x as f32),
-            Dtype::Int64 => put(&group, name, &shape, |i, out| rows.read(i, out), |x| x as i64),
+            Dtype::Float64 => put(&group, key, &shape, |i, out| rows.read(i, out), |x| x),
+            Dtype::Float32 => put(&group, key, &shape, |i, out| rows.read(i, out), |x| x as f32),
+            Dtype::Int64 => put(&group, key, &shape, |i, out| rows.read(i, out), |x| x as i64),
         }?;
-        if shelf == "obs" && !order.iter().any(|column| column == name) {
-            order.push(name.into());
-            let order: Vec<_> = order.iter().map(String::as_str).collect();
-            group.set_attr_string_array("column-order", &order)?;
-        }
         for (name, values) in uns {
             let read = |i, out: &mut [f64]| out.copy_from_slice(&values[i..][..out.len()]);
             put(&mapping(&file, "uns")?, name, &[values.len() as u64], read, |x| x)?;

@@ -122,10 +122,9 @@ fn a_copy_gains_the_result_and_replaces_an_older_one() {
     };
     let (result, clusters) = (Grid(vec![1.5; 6], 2), Grid(vec![2.0, 0.0, 1.0], 1));
     let first = write(&source, "first.h5ad", "X_pca", &result, Dtype::Float32).unwrap();
-    let second = write(&first, "second.h5ad", "obs/cluster", &clusters, Dtype::Int64).unwrap();
-    let table =
-        read(ReadOptions { keep: vec!["cluster".into()], ..entry("X_pca") }, &second).unwrap();
-    assert_eq!((values(&table), labels(&table, 1)), (result.0, vec!["2", "0", "1"]));
+    let second = write(&first, "second.h5ad", "cluster", &clusters, Dtype::Int64).unwrap();
+    assert_eq!(values(&read(entry("X_pca"), &second).unwrap()), result.0);
+    assert_eq!(values(&read(entry("obsm/cluster"), &second).unwrap()), clusters.0);
     assert_eq!(values(&read(entry("X"), &second).unwrap()), [0.0, 5.0, 0.0, 0.0, 7.0, 0.0]);
     let stored =
         H5File::open(&second).unwrap().dataset("uns/eigenvalues").unwrap().read_raw::<f64>();
@@ -134,7 +133,8 @@ fn a_copy_gains_the_result_and_replaces_an_older_one() {
     let short = write(&source, "third.h5ad", "X_pca", &Grid(vec![1.0], 1), Dtype::Float64);
     assert!(short.unwrap_err().contains("it has 3 rows, but the result has 1"));
     assert_eq!(folder.path().read_dir().unwrap().count(), 3);
-    assert_eq!((std::fs::read(&source).unwrap(), check_h5ad(&source).unwrap()), (before, 3));
+    assert_eq!(std::fs::read(&source).unwrap(), before);
+    check_h5ad(&source).unwrap();
     assert!(check_h5ad(Path::new("a.csv")).unwrap_err().to_string().contains("an .h5ad input"));
 }
 

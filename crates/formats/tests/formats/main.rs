@@ -121,6 +121,6 @@ impl Rows for Grid {
 fn written(format: Format, rows: &dyn Rows, labels: &[heatwalk_formats::Labels]) -> Vec<u8> {
     let names: Vec<_> = (0..rows.shape().1).map(|j| format!("c{j}")).collect();
     let mut bytes = Vec::new();
-    format.write(&mut bytes, rows, heatwalk_formats::Dtype::Float64, &names, labels).unwrap();
+    format.write(&mut bytes, rows, 0, heatwalk_formats::Dtype::Float64, &names, labels).unwrap();
     bytes
 }

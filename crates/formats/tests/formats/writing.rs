@@ -40,7 +40,7 @@ fn whole_numbers_are_written_as_integers() {
     let (grid, names) = (Grid(vec![7.0, -2.0, 3.0], 3), ["i", "j", "d"].map(String::from));
     let write = |format: Format, integers, dtype| {
         let mut bytes = Vec::new();
-        format.write_mixed(&mut bytes, &grid, integers, dtype, &names, &[]).unwrap();
+        format.write(&mut bytes, &grid, integers, dtype, &names, &[]).unwrap();
         bytes
     };
     assert_eq!(write(Format::Csv, 2, Dtype::Float64), b"i,j,d\n7,-2,3.0\n");
@@ -53,9 +53,7 @@ fn whole_numbers_are_written_as_integers() {
 
 #[test]
 fn every_column_needs_a_name() {
-    assert!(
-        Format::Csv
-            .write(&mut Vec::new(), &Grid(vec![1.0], 1), Default::default(), &[], &[])
-            .is_err()
-    );
+    let result =
+        Format::Csv.write(&mut Vec::new(), &Grid(vec![1.0], 1), 0, Dtype::Float64, &[], &[]);
+    assert!(result.unwrap_err().to_string().contains("0 names were given for 1 columns"));
 }
