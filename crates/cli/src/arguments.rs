@@ -6,12 +6,13 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Parser, Subcommand};
 use heatwalk::Bytes;
 
-use crate::analyses::{Cluster, Coordinates, Distance, Order, Outliers, Walk};
+use crate::analyses::{Cluster, Coordinates, Order, Outliers, Walk};
 use crate::bandwidth::Bandwidth;
+use crate::distance::Distance;
 use crate::embed::Embed;
 use crate::generate::Generate;
 use crate::info::Info;
-use crate::picture::Plot;
+use crate::plot::Plot;
 use crate::points::{Denoise, Inverse, Smooth, Transform};
 
 /// Diffusion maps for millions of points.

@@ -51,7 +51,7 @@ impl Bandwidth {
         ])?;
         let table = self.selection.read(&self.input, &context.store)?;
         let survey =
-            self.comparison.apply_to(options, &table)?.bandwidths(&context.store, &table)?;
+            self.comparison.apply_periodic(options, &table)?.bandwidths(&context.store, &table)?;
 
         let dimensions = survey.dimensions();
         let components: Vec<_> = survey.components.iter().map(|&count| count as f64).collect();

@@ -85,7 +85,7 @@ impl Embed {
 
         let mut stages = Stages::default();
         let (table, weights) = stages.time("read", || self.read(context))?;
-        let (options, n) = (self.comparison.apply_to(options, &table)?, table.shape().0);
+        let (options, n) = (self.comparison.apply_periodic(options, &table)?, table.shape().0);
         Figure::check_axes(&self.look.axes, options.n_components(n)).map_err(Usage::new)?;
         let colours = self.look.read(context, n, table.labels())?;
         if self.dry_run {

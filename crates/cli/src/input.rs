@@ -78,7 +78,11 @@ impl Comparison {
     }
 
     /// `options` with the periodic columns of `table`, given by name or by place among its features.
-    pub fn apply_to(&self, options: DiffusionMap, table: &Table) -> Result<DiffusionMap, Usage> {
+    pub fn apply_periodic(
+        &self,
+        options: DiffusionMap,
+        table: &Table,
+    ) -> Result<DiffusionMap, Usage> {
         let options = self.periodic.iter().try_fold(options, |options, (column, period)| {
             let named =
                 table.column_names().and_then(|names| names.iter().position(|name| name == column));

@@ -6,6 +6,7 @@
 //! result is an error that names both, not a guess.
 
 mod choice;
+mod chunks;
 mod dense;
 mod destination;
 mod edges;

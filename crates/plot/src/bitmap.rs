@@ -1,9 +1,10 @@
 //! A scene as a PNG file.
 
 use crate::Error;
+use crate::cover::{disc, stroke};
 use crate::font::Font;
 use crate::image::Image;
-use crate::scene::{CURVE_WIDTH, Scene, disc, stroke};
+use crate::scene::{CURVE_WIDTH, Scene};
 
 pub fn render(scene: &Scene, (width, height): (i32, i32), font: &Font) -> Result<Vec<u8>, Error> {
     let mut page = Image::white(width, height);

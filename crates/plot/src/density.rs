@@ -8,8 +8,9 @@
 use plotters::style::RGBColor;
 
 use crate::axes::Panel;
+use crate::cover::disc;
 use crate::image::{Image, mix};
-use crate::scene::{GREY, disc};
+use crate::scene::GREY;
 
 /// The points in each pixel.
 pub struct Density {

@@ -10,6 +10,7 @@ mod axes;
 mod bandwidths;
 mod bitmap;
 mod colour;
+mod cover;
 mod density;
 mod error;
 mod figure;

@@ -1,10 +1,11 @@
 //! Where a point falls in a scatter's panel, and the axes that say so.
 
 use crate::axes::Panel;
+use crate::cover::stroke;
 use crate::density::pixel;
 use crate::image::Image;
 use crate::scale::{Extent, MARGIN, Scale};
-use crate::scene::{Align, GREY, Scene, Text, stroke};
+use crate::scene::{Align, GREY, Scene, Text};
 
 /// The directions in space of right, up and towards the viewer, who is 30° round and 24° up.
 const EYE: [[f64; 3]; 3] =

@@ -14,6 +14,7 @@ mod layout;
 mod marks;
 mod mtx;
 mod records;
+mod write;
 
 use std::io::Read;
 
@@ -28,6 +29,7 @@ pub(crate) use fault::Fault;
 use layout::Layout;
 pub(crate) use mtx::{Fault as MtxFault, read as read_mtx};
 use records::{MAX_LINE, Newlines, Records};
+pub(crate) use write::write;
 
 pub(crate) fn read(source: impl Read + Send, request: Request) -> Result<Table, Cause> {
     let mut text = decode(source);
