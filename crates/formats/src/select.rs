@@ -4,6 +4,7 @@ use heatwalk_store::{Rows, SparseRows, Store};
 
 use crate::choice::{Choice, Names};
 use crate::error::Cause;
+use crate::labels::{default_name, push_number};
 use crate::reading::{ReadOptions, Request};
 use crate::table::Numbers;
 use crate::{Labels, Table};
@@ -73,7 +74,7 @@ fn with_kept(mut table: Table, options: &ReadOptions) -> Table {
 fn narrow(table: Table, choice: Choice, request: Request) -> Result<Table, Cause> {
     let mut table = with_kept(table, request.options);
     for &j in &choice.kept {
-        let name = table.names.as_ref().map_or(format!("column_{}", j + 1), |all| all[j].clone());
+        let name = table.names.as_ref().map_or(default_name(j), |all| all[j].clone());
         table.labels.push(labels_of(&table, j, name, request.store)?);
     }
     let columns = choice.features;
@@ -108,7 +109,7 @@ fn labels_of(table: &Table, column: usize, name: String, store: &Store) -> Resul
             }
         };
         // The type is not known here, but an `f64` is seldom an `f32` by chance.
-        crate::labels::push_number(&mut labels, value, true)?;
+        push_number(&mut labels, value, true)?;
     }
     Ok(labels)
 }

@@ -158,15 +158,3 @@ fn a_dry_run_prints_the_plan_and_writes_nothing() {
     assert_mentions(&plan, &[&format!("the smallest budget is {budget}"), "MiB in scratch"]);
     assert!(folder.snapshot() == before);
 }
-
-#[test]
-fn float32_output_is_the_rounded_result() {
-    let folder = Folder::new();
-    folder.run("embed in.csv -o double.npy");
-    let rounded = folder.table("double.npy").mapv(|x| x as f32);
-    for name in ["single.npy", "single.csv"] {
-        folder.run(&format!("embed in.csv --dtype float32 -o {name}"));
-        assert_eq!(folder.table(name).mapv(|x| x as f32), rounded);
-    }
-    assert_eq!(folder.bytes("single.npy").len(), 128 + 4 * rounded.len());
-}

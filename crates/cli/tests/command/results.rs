@@ -31,6 +31,18 @@ fn csv_with_a_header_goes_to_standard_output_by_default() {
 }
 
 #[test]
+fn float32_output_is_the_rounded_result() {
+    let folder = Folder::new();
+    folder.run("embed in.csv -o double.npy");
+    let rounded = folder.table("double.npy").mapv(|x| x as f32);
+    for name in ["single.npy", "single.csv"] {
+        folder.run(&format!("embed in.csv --dtype float32 -o {name}"));
+        assert_eq!(folder.table(name).mapv(|x| x as f32), rounded);
+    }
+    assert_eq!(folder.bytes("single.npy").len(), 128 + 4 * rounded.len());
+}
+
+#[test]
 fn each_option_reaches_the_library() {
     let (folder, map) = (Folder::new(), DiffusionMap::new);
     for (arguments, options) in [

@@ -53,19 +53,12 @@ fn a_closed_standard_output_is_no_failure() {
     assert_mentions(&folder.text("r.json"), &["eigenvalues"]);
 }
 
-fn check_closed_standard_error(options: &str) {
-    let folder = Folder::new();
-    let mut command = folder.command(&format!("embed in.csv -o out.npy {options}"));
-    assert_eq!(command.stderr(closed_pipe()).status().unwrap().code(), Some(0));
-    assert_eq!(folder.table("out.npy").dim(), (300, 10));
-}
-
 #[test]
 fn a_closed_standard_error_is_no_failure() {
-    check_closed_standard_error("");
-}
-
-#[test]
-fn a_closed_standard_error_is_no_failure_when_verbose() {
-    check_closed_standard_error("-v");
+    for options in ["", "-v"] {
+        let folder = Folder::new();
+        let mut command = folder.command(&format!("embed in.csv -o out.npy {options}"));
+        assert_eq!(command.stderr(closed_pipe()).status().unwrap().code(), Some(0), "{options}");
+        assert_eq!(folder.table("out.npy").dim(), (300, 10));
+    }
 }

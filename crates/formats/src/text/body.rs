@@ -10,6 +10,7 @@ use super::records::Row;
 use crate::choice::{Choice, Names};
 use crate::dense::Dense;
 use crate::error::Cause;
+use crate::labels::default_name;
 use crate::reading::Request;
 use crate::{Labels, Table};
 
@@ -153,7 +154,7 @@ fn total(labels: &Labels, rows: usize) -> Option<&str> {
 /// Only the index stays unnamed, so that it is still an index when written and read again.
 fn shown_name(layout: &Layout, column: usize) -> String {
     match layout.heading.name(column) {
-        "" if !layout.heading.is_index(column) => format!("column_{}", column + 1),
+        "" if !layout.heading.is_index(column) => default_name(column),
         name => name.into(),
     }
 }

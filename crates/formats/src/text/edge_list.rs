@@ -9,11 +9,11 @@ use super::edge_header::{Heading, Top, is_numeric};
 use super::fault::Place;
 use super::marks::Marks;
 use super::records::{Records, Row};
-use crate::Table;
 use crate::choice::Names;
 use crate::edges::{self, Edges};
 use crate::error::Cause;
 use crate::reading::{ReadOptions, Request};
+use crate::{Table, labels};
 
 pub(super) struct EdgeList {
     delimiter: u8,
@@ -48,9 +48,7 @@ impl EdgeList {
         }
         let heading = top.heading(options);
         let (names, data) = (&heading.names, &top.rows[heading.start..]);
-        let is_index = |j: usize| {
-            names.get(j).is_some_and(|n| (j == 0 && n.is_empty()) || n.starts_with("Unnamed: 0"))
-        };
+        let is_index = |j: usize| names.get(j).is_some_and(|name| labels::is_index(j, name));
         let mut columns = match &options.columns {
             Some(wanted) => Names::new(names, width).all(wanted)?,
             None => (0..width).filter(|&j| !is_index(j)).collect(),
@@ -116,7 +114,7 @@ impl EdgeList {
             return Err(edges::Fault::HeaderOrEdge(line).into());
         }
         let weight = self.columns.get(2).map(|&j| match self.name(j) {
-            "" => format!("column_{}", j + 1),
+            "" => labels::default_name(j),
             name => name.into(),
         });
         Ok(Table { skipped_lines: Some(skipped), ..edges.finish(weight.as_deref(), request)? })

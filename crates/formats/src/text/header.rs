@@ -10,6 +10,7 @@ use super::cell::{Cell, whole};
 use super::delimiter::Sample;
 use super::layout::Columns;
 use super::records::Row;
+use crate::labels;
 
 #[derive(Default)]
 pub(super) struct Heading {
@@ -76,9 +77,7 @@ impl Heading {
 
     /// Whether `column` is the index of pandas or R.
     pub fn is_index(&self, column: usize) -> bool {
-        // pandas gives an index the second name when it reads a file and writes it again.
-        (column == 0 && self.names.is_some() && self.name(0).is_empty())
-            || self.name(column).starts_with("Unnamed: 0")
+        self.names.is_some() && labels::is_index(column, self.name(column))
     }
 }
 

@@ -2,7 +2,7 @@ use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
 use heatwalk_formats::{Format, ReadOptions};
-use heatwalk_store::{Rows, Store};
+use heatwalk_store::Rows;
 
 use crate::{Grid, assert_fails, assert_refused, choosing, entry, labels, load, load_with};
 use crate::{npy, values, written};
@@ -77,11 +77,8 @@ fn gzip_is_read_through_all_its_members() {
 #[test]
 fn pairs_may_start_with_zero_and_one() {
     for text in ["0,1\n4,2\n", "i j\n0 1\n4 2\n", ",0,1\n0,0,1\n1,4,2\n", "0.0,1.0\n4.0,2.0"] {
-        let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
-        std::fs::write(&file, text).unwrap();
         let options = ReadOptions { row_numbers: true, ..Default::default() };
-        let (table, mut pairs) = (options.read(file.path(), &Store::new()).unwrap(), [0.0; 4]);
-        heatwalk_store::Rows::read(&table, 0, &mut pairs);
-        assert_eq!(pairs, [0.0, 1.0, 4.0, 2.0], "{text:?}");
+        let table = load_with(&options, "a.csv", text).unwrap();
+        assert_eq!(values(&table), [0.0, 1.0, 4.0, 2.0], "{text:?}");
     }
 }
