@@ -21,6 +21,11 @@ impl Error {
             _ => None,
         }
     }
+
+    /// The store's reason, if the file failed only for want of memory or scratch space.
+    pub fn of_store(&self) -> Option<&heatwalk_store::Error> {
+        if let Cause::Store(cause) = &*self.cause { Some(cause) } else { None }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

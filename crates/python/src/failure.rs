@@ -21,6 +21,14 @@ fn of_system(kind: io::ErrorKind, message: String) -> PyErr {
     io::Error::new(kind, message).into()
 }
 
+fn of_store(error: &heatwalk_store::Error, message: String) -> PyErr {
+    use heatwalk_store::Error::{Checkpoint, Scratch};
+    match error {
+        Scratch { cause, .. } | Checkpoint { cause, .. } => of_system(cause.kind(), message),
+        _ => ResourceError::new_err(message),
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         use heatwalk_linalg::Error as Solver;
@@ -65,20 +73,17 @@ impl From<Error> for Failure {
 
 impl From<heatwalk_store::Error> for Failure {
     fn from(error: heatwalk_store::Error) -> Self {
-        use heatwalk_store::Error::{Checkpoint, Scratch};
-        let message = error.to_string();
-        Self(match error {
-            Scratch { cause, .. } | Checkpoint { cause, .. } => of_system(cause.kind(), message),
-            _ => ResourceError::new_err(message),
-        })
+        Self(of_store(&error, error.to_string()))
     }
 }
 
 impl From<heatwalk_formats::Error> for Failure {
     fn from(error: heatwalk_formats::Error) -> Self {
-        Self(match error.io_kind() {
-            Some(kind) => of_system(kind, error.to_string()),
-            None => FormatError::new_err(error.to_string()),
+        let message = error.to_string();
+        Self(match (error.io_kind(), error.of_store()) {
+            (Some(kind), _) => of_system(kind, message),
+            (_, Some(cause)) => of_store(cause, message),
+            _ => FormatError::new_err(message),
         })
     }
 }

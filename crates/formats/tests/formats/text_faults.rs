@@ -1,7 +1,7 @@
 use heatwalk_formats::read;
-use heatwalk_store::{Bytes, Store};
+use heatwalk_store::{Bytes, Error, Store};
 
-use crate::assert_refused;
+use crate::{assert_refused, values};
 
 #[track_caller]
 fn refused(text: &str, cause: &str) {
@@ -91,11 +91,12 @@ fn limits_are_stated() {
 }
 
 #[test]
-fn a_table_beyond_the_budget_goes_to_scratch() {
-    let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
+fn a_table_beyond_the_budget_goes_to_scratch_whose_faults_are_not_the_files() {
+    let (file, scratch) = (tempfile::NamedTempFile::new().unwrap(), tempfile::tempdir().unwrap());
     std::fs::write(&file, "1,2\n".repeat(1000)).unwrap();
-    let table = read(file.path(), &Store::with_budget(Bytes(1000))).unwrap();
-    let mut values = vec![0.0; 2000];
-    heatwalk_store::Rows::read(&table, 0, &mut values);
-    assert_eq!(values, [1.0, 2.0].repeat(1000));
+    let store = Store::with_options(Some(Bytes(1000)), Some(scratch.path())).unwrap();
+    assert_eq!(values(&read(file.path(), &store).unwrap()), [1.0, 2.0].repeat(1000));
+    scratch.close().unwrap();
+    let error = read(file.path(), &store).unwrap_err();
+    assert!(matches!(error.of_store(), Some(Error::Scratch { .. })), "{error}");
 }
