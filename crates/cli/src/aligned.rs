@@ -4,13 +4,14 @@ use std::path::Path;
 
 use heatwalk::{Labels, Rows, Store};
 use heatwalk_formats::{ReadOptions, Table};
+use heatwalk_store::Array;
 use rayon::prelude::*;
 
 /// A table in the order of some other rows.
 pub struct Aligned {
     pub table: Table,
     /// The table's row for each of those, unless they are in order.
-    order: Option<Vec<u32>>,
+    order: Option<Array<u32>>,
 }
 
 impl Aligned {
@@ -30,32 +31,7 @@ impl Aligned {
         if (1..names.len()).contains(&keep.len()) && options.columns.is_none() && path.is_file() {
             table = ReadOptions { keep, ..options }.read(path, store)?;
         }
-        let pairs = reference
-            .iter()
-            .flat_map(|ours| table.labels().iter().map(move |theirs| [ours, theirs]));
-        let (mut order, mut clash) = (None, None);
-        for both @ [ours, theirs] in pairs.filter(|both| both[0].n_rows() == both[1].n_rows()) {
-            if (0..ours.n_rows()).all(|row| ours.bytes(row) == theirs.bytes(row)) {
-                continue;
-            }
-            let [from, to] = both.map(sorted);
-            let rows = || from.iter().zip(&to).map(|(&a, &b)| (a as usize, b as usize));
-            if rows().any(|(a, b)| ours.bytes(a) != theirs.bytes(b)) {
-                continue;
-            }
-            if from.is_sorted_by(|&a, &b| ours.bytes(a as usize) < ours.bytes(b as usize)) {
-                let order = order.insert(vec![0; from.len()]);
-                rows().for_each(|(a, b)| order[a] = b as u32);
-                break;
-            }
-            clash = clash.or((ours.name() == theirs.name()).then(|| ours.name()));
-        }
-        if let (None, Some(name)) = (&order, clash) {
-            anyhow::bail!(
-                "{}: its labels {name:?} are the input's in another order; put its rows in the input's order",
-                path.display()
-            );
-        }
+        let order = order(reference, table.labels(), path, store)?;
         Ok(Self { table, order })
     }
 
@@ -65,10 +41,44 @@ impl Aligned {
     }
 }
 
-fn sorted(labels: &Labels) -> Vec<u32> {
-    let mut rows: Vec<_> = (0..labels.n_rows() as u32).collect();
+/// The row of the file at `path` for each row of the `reference`, if a column of its `labels` has
+/// the same distinct values in another order. Repeated values cannot say which row is which.
+fn order(
+    reference: &[Labels],
+    labels: &[Labels],
+    path: &Path,
+    store: &Store,
+) -> anyhow::Result<Option<Array<u32>>> {
+    let pairs = reference.iter().flat_map(|ours| labels.iter().map(move |theirs| (ours, theirs)));
+    let mut clash = None;
+    for (ours, theirs) in pairs.filter(|(ours, theirs)| ours.n_rows() == theirs.n_rows()) {
+        let same = |a: u32, b: u32| ours.bytes(a as usize) == theirs.bytes(b as usize);
+        if (0..ours.n_rows() as u32).into_par_iter().all(|row| same(row, row)) {
+            continue;
+        }
+        let (from, to) = (sorted(ours, store)?, sorted(theirs, store)?);
+        if !from.par_iter().zip(&*to).all(|(&a, &b)| same(a, b)) {
+            continue;
+        }
+        if !from.par_iter().zip(&to[1..]).any(|(&a, &next)| same(a, next)) {
+            let mut order = store.zeros(from.len())?;
+            from.iter().zip(&*to).for_each(|(&a, &b)| order[a as usize] = b);
+            return Ok(Some(order));
+        }
+        clash = clash.or((ours.name() == theirs.name()).then(|| ours.name()));
+    }
+    let Some(name) = clash else { return Ok(None) };
+    anyhow::bail!(
+        "{}: its labels {name:?} are the input's in another order; put its rows in the input's order",
+        path.display()
+    )
+}
+
+/// The rows in the order of their labels.
+fn sorted(labels: &Labels, store: &Store) -> anyhow::Result<Array<u32>> {
+    let mut rows = store.tabulate(labels.n_rows(), |row| row as u32)?;
     rows.par_sort_unstable_by_key(|&row| labels.bytes(row as usize));
-    rows
+    Ok(rows)
 }
 
 impl Rows for Aligned {

@@ -175,6 +175,14 @@ fn tables_about_the_rows_are_matched_by_their_labels() {
 }
 
 #[test]
+fn repeated_labels_in_another_order_are_refused() {
+    let folder = Folder::new();
+    folder.write("kinds.csv", "kind,x\na,1\na,2\nb,4\nb,7\n");
+    folder.write("weights.csv", "kind,weight\na,1\nb,1\na,2\nb,2\n");
+    folder.fails("embed kinds.csv --weights weights.csv", 1, &["\"kind\"", "another order"]);
+}
+
+#[test]
 fn coordinates_and_matrices_are_matched_by_their_names() {
     let folder = Folder::new();
     folder.run("embed in.csv -k 2 --model m");
