@@ -37,3 +37,11 @@ pub(crate) fn write_rows(
     }
     out.flush()
 }
+
+/// As [`Rows::read`], but in parallel, since a result's rows are computed as they are read.
+pub(crate) fn read_rows(rows: &dyn Rows, first: usize, out: &mut [f64]) {
+    let columns = rows.shape().1.max(1);
+    let height = CHUNK.div_ceil(columns);
+    let chunks = out.par_chunks_mut(height * columns).enumerate();
+    chunks.for_each(|(i, out)| rows.read(first + i * height, out));
+}

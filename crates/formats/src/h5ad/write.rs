@@ -9,6 +9,7 @@ use rust_hdf5::{H5File, H5Group, H5Type, Hdf5Error, LinkClass, VarLenUnicode};
 
 use super::frame::Frame;
 use super::{Fault, has};
+use crate::chunks::read_rows;
 use crate::error::{Cause, Error};
 use crate::format::extension;
 use crate::reading::guarded;
@@ -59,10 +60,11 @@ pub fn write_h5ad(
     let add = |path: &Path| -> Result<(), Hdf5Error> {
         let file = H5File::options().no_locking().open_rw(path)?;
         let (group, shape) = (mapping(&file, "obsm")?, [count as u64, columns as u64]);
+        let read = |first, out: &mut [f64]| read_rows(rows, first, out);
         match dtype {
-            Dtype::Float64 => put(&group, key, &shape, |i, out| rows.read(i, out), |x| x),
-            Dtype::Float32 => put(&group, key, &shape, |i, out| rows.read(i, out), |x| x as f32),
-            Dtype::Int64 => put(&group, key, &shape, |i, out| rows.read(i, out), |x| x as i64),
+            Dtype::Float64 => put(&group, key, &shape, read, |x| x),
+            Dtype::Float32 => put(&group, key, &shape, read, |x| x as f32),
+            Dtype::Int64 => put(&group, key, &shape, read, |x| x as i64),
         }?;
         for (name, values) in uns {
             let read = |i, out: &mut [f64]| out.copy_from_slice(&values[i..][..out.len()]);

@@ -1,19 +1,23 @@
-//! Rows to Parquet, one row group of a few megabytes at a time.
+//! Rows to Parquet, one row group of a few megabytes at a time, with its columns in parallel.
 
 use std::collections::HashSet;
 use std::io::Write;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use heatwalk_store::Rows;
 use parquet::basic::{LogicalType, Repetition, Type as Physical};
-use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, FloatType, Int64Type};
-use parquet::errors::{ParquetError, Result};
+use parquet::column::writer::{ColumnCloseResult, ColumnWriterImpl};
+use parquet::data_type::{ByteArrayType, DataType, DoubleType, FloatType, Int64Type};
+use parquet::errors::Result;
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::WriterProperties;
-use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
-use parquet::schema::types::Type;
+use parquet::file::properties::{WriterProperties, WriterPropertiesPtr};
+use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
+use parquet::schema::types::{ColumnDescPtr, Type};
+use rayon::prelude::*;
 
 use super::schema::UNNAMED;
+use crate::chunks::read_rows;
 use crate::{Dtype, Labels};
 
 /// The values in a row group.
@@ -39,31 +43,42 @@ pub(crate) fn write(
     for first in (0..count).step_by(height) {
         let span = first..count.min(first + height);
         values.resize(span.len() * columns, 0.0);
-        rows.read(first, &mut values);
+        read_rows(rows, first, &mut values);
+        let (schema, properties) = (file.schema_descr(), file.properties());
+        let chunks = (0..schema.num_columns()).into_par_iter().map(|place| {
+            let column = (schema.column(place), properties.clone());
+            let Some(j) = place.checked_sub(labels.len()) else {
+                return encode::<ByteArrayType>(
+                    column,
+                    span.clone().map(|i| labels[place].get(i).into()),
+                );
+            };
+            let numbers = values[j..].iter().copied().step_by(columns);
+            match dtypes[j] {
+                Dtype::Float64 => encode::<DoubleType>(column, numbers),
+                Dtype::Float32 => encode::<FloatType>(column, numbers.map(|x| x as f32)),
+                Dtype::Int64 => encode::<Int64Type>(column, numbers.map(|x| x as i64)),
+            }
+        });
+        let chunks = chunks.collect::<Result<Vec<_>>>()?;
         let mut group = file.next_row_group()?;
-        for labels in labels {
-            put::<ByteArrayType>(&mut group, span.clone().map(|i| ByteArray::from(labels.get(i))))?;
-        }
-        for (j, dtype) in dtypes.iter().enumerate() {
-            let column = values[j..].iter().copied().step_by(columns);
-            match dtype {
-                Dtype::Float64 => put::<DoubleType>(&mut group, column),
-                Dtype::Float32 => put::<FloatType>(&mut group, column.map(|x| x as f32)),
-                Dtype::Int64 => put::<Int64Type>(&mut group, column.map(|x| x as i64)),
-            }?;
-        }
+        chunks.into_iter().try_for_each(|(pages, index)| group.append_column(&pages, index))?;
         group.close()?;
     }
     Ok(file.into_inner()?.flush()?)
 }
 
-fn put<T: DataType>(
-    group: &mut SerializedRowGroupWriter<&mut (dyn Write + Send)>,
+/// The pages of one column of a row group, and what the file's footer says about them.
+fn encode<T: DataType>(
+    (descriptor, properties): (ColumnDescPtr, WriterPropertiesPtr),
     values: impl Iterator<Item = T::T>,
-) -> Result<()> {
-    let mut column = group.next_column()?.ok_or(ParquetError::General("no such column".into()))?;
-    column.typed::<T>().write_batch(&values.collect::<Vec<_>>(), None, None)?;
-    column.close()
+) -> Result<(Bytes, ColumnCloseResult)> {
+    let mut pages = TrackedWrite::new(Vec::new());
+    let sink = Box::new(SerializedPageWriter::new(&mut pages));
+    let mut column = ColumnWriterImpl::<T>::new(descriptor, properties, sink);
+    column.write_batch(&values.collect::<Vec<_>>(), None, None)?;
+    let index = column.close()?;
+    Ok((pages.into_inner()?.into(), index))
 }
 
 fn schema(dtypes: &[Dtype], names: &[String], labels: &[Labels]) -> Result<Type> {
