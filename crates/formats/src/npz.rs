@@ -110,7 +110,11 @@ impl<'a> Archive<'a> {
 
     fn sparse(&self) -> Result<SparseRows, Cause> {
         let format = self.contents("format")?.word()?;
-        let (sides, data) = (self.array("shape")?, self.array("data")?);
+        // The long members are inflated side by side. Each layout has only some of them.
+        let both = |a, b| rayon::join(|| self.array(a), || self.array(b));
+        let ((data, indices), (rows, columns)) =
+            rayon::join(|| both("data", "indices"), || both("row", "col"));
+        let (sides, data) = (self.array("shape")?, data?);
         let sides = (0..sides.shape().0.min(8)).map(|k| item(&sides, k)).collect();
         let shape = sparse::shape(sides, &data)?;
         if let Some(rounded) = data.first_rounded(|_| true) {
@@ -118,14 +122,11 @@ impl<'a> Archive<'a> {
         }
         let matrix = match (format.as_str(), data.sides().len()) {
             ("csr" | "csc", 1) => {
-                let (indptr, indices) = (self.array("indptr")?, self.array("indices")?);
+                let (indptr, indices) = (self.array("indptr")?, indices?);
                 sparse::compressed(shape, format == "csc", [&indptr, &indices, &data], self.store)
             }
-            ("coo", 1) => {
-                let (rows, columns) = (self.array("row")?, self.array("col")?);
-                sparse::coordinates(shape, [&rows, &columns, &data], self.store)
-            }
-            ("bsr", 3) => self.blocks(shape, &data),
+            ("coo", 1) => sparse::coordinates(shape, [&rows?, &columns?, &data], self.store),
+            ("bsr", 3) => self.blocks(shape, &indices?, &data),
             ("dia", 2) => self.diagonals(shape, &data),
             (_, rank) => Err(Fault::Damaged(format!("format {format:?}, {rank}-D data")).into()),
         };
@@ -134,17 +135,16 @@ impl<'a> Archive<'a> {
     }
 
     /// Reads BSR. The zeros that fill up a block are not entries.
-    fn blocks(&self, shape: Shape, data: &Matrix) -> Result<SparseRows, Cause> {
+    fn blocks(&self, shape: Shape, indices: &Matrix, data: &Matrix) -> Result<SparseRows, Cause> {
         let [count, height, width] = [0, 1, 2].map(|axis| data.sides()[axis]);
         if shape.0.checked_rem(height) != Some(0) || shape.1.checked_rem(width) != Some(0) {
             return Err(Fault::Damaged(format!("{height} × {width} blocks do not tile it")).into());
         }
-        let indices = self.array("indices")?;
-        sparse::check_indices(&indices, count, shape.1 / width)?;
+        sparse::check_indices(indices, count, shape.1 / width)?;
         let starts = sparse::starts(&self.array("indptr")?, shape.0 / height, count, self.store)?;
         Ok(SparseRows::from_rows(self.store, shape, data.shape().0, |i, out| {
             for block in starts[i / height]..starts[i / height + 1] {
-                let left = item(&indices, block) as usize * width;
+                let left = item(indices, block) as usize * width;
                 let row = (0..width).map(|j| ((left + j) as u32, data.at(&[block, i % height, j])));
                 out.extend(row.filter(|entry| entry.1 != 0.0));
             }

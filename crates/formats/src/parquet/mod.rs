@@ -131,7 +131,7 @@ impl<'a> Source<'a> {
     fn numbers<T: Pod + Into<f64> + Send + Sync>(
         &self,
         features: &[(&Column, usize)],
-        narrow: impl Fn(f64) -> T,
+        narrow: impl Fn(f64) -> T + Sync,
     ) -> Result<Numbers, Cause> {
         let width = |some: &[(&Column, usize)]| some.iter().map(|each| each.1).sum::<usize>();
         let columns = width(features);
@@ -149,16 +149,18 @@ impl<'a> Source<'a> {
                     let decode =
                         |(cursor, width): &mut (Cursor, _)| cursor.numbers(height, Some(*width));
                     let batches: Vec<_> = cursors.par_iter_mut().map(decode).collect();
-                    let mut at = left;
-                    for (batch, &(_, width)) in batches.into_iter().zip(some) {
-                        let batch = batch?;
-                        values.grow(((top + height) * columns).saturating_sub(values.len()))?;
-                        let rows = values[top * columns..].chunks_mut(columns);
-                        for (to, from) in rows.zip(batch.chunks(width)) {
-                            to[at..].iter_mut().zip(from).for_each(|(to, &x)| *to = narrow(x));
+                    let batches = batches.into_iter().collect::<Result<Vec<_>, _>>()?;
+                    values.grow(((top + height) * columns).saturating_sub(values.len()))?;
+                    let band = &mut values[top * columns..][..height * columns];
+                    let rows = band.par_chunks_mut(columns).with_min_len(height.div_ceil(OPEN));
+                    rows.enumerate().for_each(|(i, row)| {
+                        let mut at = left;
+                        for (batch, &(_, width)) in batches.iter().zip(some) {
+                            let from = &batch[i * width..][..width];
+                            row[at..].iter_mut().zip(from).for_each(|(to, &x)| *to = narrow(x));
+                            at += width;
                         }
-                        at += width;
-                    }
+                    });
                 }
                 left += width(some);
             }

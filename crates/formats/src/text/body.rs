@@ -1,6 +1,7 @@
 //! Rows of cells to numbers and labels. Every cell is held to its column's kind.
 
 use heatwalk_store::Array;
+use rayon::prelude::*;
 
 use super::cell::{Cell, Tally};
 use super::fault::{Fault, Place};
@@ -13,6 +14,12 @@ use crate::error::Cause;
 use crate::labels::default_name;
 use crate::reading::Request;
 use crate::{Labels, Table};
+
+/// The cells that are parsed before any is checked.
+const BATCH: usize = 1 << 16;
+
+/// The cells that one task parses.
+const TASK: usize = 1 << 11;
 
 /// A column taken for labels, with the evidence that could still overturn that.
 struct TextColumn {
@@ -62,14 +69,20 @@ impl Body {
     }
 
     pub fn extend(&mut self, rows: &[Row]) -> Result<(), Cause> {
-        for row in rows {
+        // Titles and comments are short, but take as many parsed cells as a point does.
+        rows.chunks(BATCH.div_ceil(self.choice.features.len())).try_for_each(|rows| self.push(rows))
+    }
+
+    fn push(&mut self, rows: &[Row]) -> Result<(), Cause> {
+        let cells = parse(rows, &self.choice.features);
+        for (row, cells) in rows.iter().zip(cells.chunks(self.choice.features.len())) {
             let columns = &self.layout.columns;
             if self.to_skip > 0 {
                 self.to_skip -= 1;
             } else if columns.is_comment(row) {
                 self.skipped_lines.push(row.line())?;
             } else if columns.fit(row) {
-                self.push_numbers(row)?;
+                self.push_numbers(row, cells)?;
                 self.push_labels(row)?;
                 self.rows += 1;
             } else {
@@ -80,14 +93,18 @@ impl Body {
         Ok(())
     }
 
-    fn push_numbers(&mut self, row: &Row) -> Result<(), Cause> {
+    fn push_numbers(&mut self, row: &Row, cells: &[Cell]) -> Result<(), Cause> {
         let (layout, features) = (&self.layout, &self.choice.features);
-        for (value, &column) in self.values.grow(features.len())?.iter_mut().zip(features) {
+        let values = self.values.grow(features.len())?;
+        for ((value, &cell), &column) in values.iter_mut().zip(cells).zip(features) {
             let place = || Place::new(row, self.rows, column, layout.heading.name(column));
-            *value = self.marks.read(row.cell(column), place).map_err(|fault| match fault {
-                Fault::Word(place) if !layout.columns.numeric[column] => Fault::TextChosen(place),
-                other => other,
-            })?;
+            *value =
+                self.marks.read(cell, || row.cell(column), place).map_err(|fault| match fault {
+                    Fault::Word(place) if !layout.columns.numeric[column] => {
+                        Fault::TextChosen(place)
+                    }
+                    other => other,
+                })?;
         }
         Ok(self.marks.end_row()?)
     }
@@ -140,6 +157,16 @@ impl Body {
             note: None,
         })
     }
+}
+
+/// What each of the `rows` holds in these `columns`.
+fn parse(rows: &[Row], columns: &[usize]) -> Vec<Cell> {
+    let mut cells = vec![Cell::Empty; rows.len() * columns.len()];
+    let lines = cells.par_chunks_mut(columns.len()).zip(rows);
+    lines.with_min_len(TASK.div_ceil(columns.len())).for_each(|(cells, row)| {
+        cells.iter_mut().zip(columns).for_each(|(cell, &j)| *cell = Cell::of(row.cell(j)));
+    });
+    cells
 }
 
 /// The label of the last row, if it marks that row alone as a spreadsheet's total.

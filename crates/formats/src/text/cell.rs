@@ -96,8 +96,8 @@ pub(super) fn may_group_thousands(text: &[u8]) -> bool {
 
 /// Whether `text` is an integer that its `value` does not equal.
 #[inline]
-pub(super) fn is_rounded(text: &[u8], value: f64) -> bool {
-    let integer = || str::from_utf8(text).ok()?.parse().ok();
+pub(super) fn is_rounded<'a>(text: impl Fn() -> &'a [u8], value: f64) -> bool {
+    let integer = || str::from_utf8(text()).ok()?.parse().ok();
     value.abs() >= (1u64 << 53) as f64 && integer().is_some_and(|n| !crate::dense::is_exact(n))
 }
 

@@ -142,10 +142,12 @@ impl EdgeList {
             }
         }
         let Some(&j) = self.columns.get(2) else { return Ok(1.0) };
-        let weight = marks.read(row.cell(j), || place(j)).map_err(|fault| match fault {
-            Fault::Word(place) => Fault::Weight(place),
-            other => other,
-        })?;
+        let text = row.cell(j);
+        let weight =
+            marks.read(Cell::of(text), || text, || place(j)).map_err(|fault| match fault {
+                Fault::Word(place) => Fault::Weight(place),
+                other => other,
+            })?;
         marks.end_row().map(|()| weight)
     }
 }

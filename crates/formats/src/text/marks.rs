@@ -13,20 +13,25 @@ pub(super) struct Marks {
 }
 
 impl Marks {
-    /// The number in the cell at `place`.
+    /// The number in a `cell`. Its `text` and `place` are seldom needed.
     #[inline]
-    pub fn read(&mut self, text: &[u8], place: impl Fn() -> Place) -> Result<f64, Fault> {
-        match Cell::of(text) {
-            Cell::Number(value) if is_rounded(text, value) => Err(Fault::Rounded(place())),
+    pub fn read<'a>(
+        &mut self,
+        cell: Cell,
+        text: impl Fn() -> &'a [u8],
+        place: impl Fn() -> Place,
+    ) -> Result<f64, Fault> {
+        match cell {
+            Cell::Number(value) if is_rounded(&text, value) => Err(Fault::Rounded(place())),
             Cell::Number(value) => {
-                if self.point_line.is_none() && text.contains(&b'.') {
+                if self.point_line.is_none() && text().contains(&b'.') {
                     self.point_line = Some(place().line);
                 }
                 Ok(value)
             }
             Cell::Comma(value) => {
                 self.comma.get_or_insert_with(place);
-                self.comma_is_decimal = self.comma_is_decimal || !may_group_thousands(text);
+                self.comma_is_decimal = self.comma_is_decimal || !may_group_thousands(text());
                 Ok(value)
             }
             other => Err(Fault::of(other, place())),

@@ -1,7 +1,7 @@
 //! Delimited text, in one pass: tables, edge lists and Matrix Market files.
 //!
 //! The start of the file settles the delimiter, the header and what each column is. Every row is
-//! then held to that layout: one thread splits records while another turns them into numbers.
+//! then held to that layout: one thread splits records while the others turn them into numbers.
 
 mod body;
 mod cell;

@@ -191,7 +191,7 @@ impl Header {
 fn value(line: &Row, field: usize) -> Result<f64, Fault> {
     let text = line.cell(field);
     match Cell::of(text) {
-        Cell::Number(value) if !is_rounded(text, value) => Ok(value),
+        Cell::Number(value) if !is_rounded(|| text, value) => Ok(value),
         _ => Err(Fault::Value(line.line(), excerpt(text))),
     }
 }
