@@ -1,6 +1,7 @@
 //! [`Scatter`]: layers of points in the plane or in space, from two passes over their rows.
 
 use heatwalk_store::Rows;
+use rayon::prelude::*;
 
 use crate::axes::Panel;
 use crate::density::Density;
@@ -14,6 +15,9 @@ use crate::{Colour, Error};
 
 /// Numbers read at a time; they fit in a core's cache.
 const CHUNK: usize = 1 << 15;
+
+/// Points that are read in parallel before they are visited.
+const BATCH: usize = 1 << 17;
 
 /// A scatter plot of any number of points. Each layer covers the earlier ones, and its dots are
 /// the larger the fewer they are.
@@ -120,18 +124,25 @@ impl Layer<'_> {
         Ok(surveys)
     }
 
-    /// Visits each row whose columns are finite; a missing column is 0.
+    /// Visits, in order, each row whose columns are finite; a missing column is 0.
     fn for_each(&self, mut visit: impl FnMut(usize, [f64; 3])) {
-        let (count, columns) = self.rows.shape();
+        let (rows, shown, (count, columns)) = (self.rows, &self.columns, self.rows.shape());
         let step = CHUNK.div_ceil(columns);
-        let mut buffer = vec![0.0; step * columns];
-        for first in (0..count).step_by(step) {
-            let chunk = &mut buffer[..step.min(count - first) * columns];
-            self.rows.read(first, chunk);
-            for (row, values) in (first..).zip(chunk.chunks_exact(columns)) {
-                let point =
-                    std::array::from_fn(|i| self.columns.get(i).map_or(0.0, |&j| values[j]));
-                if point.iter().all(|value: &f64| value.is_finite()) {
+        let mut points = vec![[0.0; 3]; BATCH.min(count)];
+        for first in (0..count).step_by(BATCH) {
+            let points = &mut points[..BATCH.min(count - first)];
+            points.par_chunks_mut(step).enumerate().for_each_init(
+                Vec::new,
+                |chunk, (i, points)| {
+                    chunk.resize(points.len() * columns, 0.0);
+                    rows.read(first + i * step, chunk);
+                    for (point, values) in points.iter_mut().zip(chunk.chunks_exact(columns)) {
+                        point.iter_mut().zip(shown).for_each(|(x, &j)| *x = values[j]);
+                    }
+                },
+            );
+            for (row, &mut point) in (first..).zip(points) {
+                if point.iter().all(|value| value.is_finite()) {
                     visit(row, point);
                 }
             }
