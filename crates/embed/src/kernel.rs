@@ -1,10 +1,11 @@
 //! Choosing the kernel of a cloud and building its matrix, unless that is hopeless.
 
-use heatwalk_kdtree::{FixedKernel, Kernel, LocalKernel};
+use heatwalk_kdtree::{FixedKernel, Index, Kernel, LocalKernel};
 use heatwalk_store::{Bytes, Checkpoint, Packed, Sparse, Store};
 
 use crate::cloud::Cloud;
 use crate::footprint::{Entries, Size};
+use crate::members::Members;
 use crate::spacing::{Spacing, default_neighbors, round_up};
 use crate::{DiffusionMap, Epsilon, Error, Report};
 
@@ -41,7 +42,10 @@ impl DiffusionMap {
             Some((kernel, room)) => {
                 (Kernel::Fixed(kernel), kernel.matrix(store, &cloud.index, room)?)
             }
-            None => local(store, cloud, m)?,
+            None => {
+                let lists = neighbor_lists(store, &mut cloud.index, m)?;
+                checked(LocalKernel::of_index(store, &cloud.index, lists, m)?, &cloud.members)?
+            }
         };
         if let Some(checkpoint) = checkpoint {
             checkpoint
@@ -91,12 +95,24 @@ impl DiffusionMap {
     }
 }
 
-fn local(store: &Store, cloud: &mut Cloud, m: usize) -> Result<(Kernel, Packed), Error> {
-    let lists = cloud.index.nearest(store, &cloud.index, m)?;
-    cloud.index.rest();
-    let (kernel, matrix) = LocalKernel::of_index(store, &cloud.index, lists, m)?;
+/// Each point's `m` nearest others. The `index` is left at rest.
+pub(crate) fn neighbor_lists(
+    store: &Store,
+    index: &mut Index,
+    m: usize,
+) -> Result<Sparse<f64>, Error> {
+    let lists = index.nearest(store, index, m)?;
+    index.rest();
+    Ok(lists)
+}
+
+/// A local kernel and its matrix, unless the width of one of the `members` underflowed.
+pub(crate) fn checked(
+    (kernel, matrix): (LocalKernel, Packed),
+    members: &Members,
+) -> Result<(Kernel, Packed), Error> {
     match kernel.underflow() {
-        Some(point) => Err(Error::RangeTooWide { row: cloud.members.first_row[point] as usize }),
+        Some(point) => Err(Error::RangeTooWide { row: members.first_row[point] as usize }),
         None => Ok((Kernel::Local(kernel), matrix)),
     }
 }

@@ -8,6 +8,7 @@ use heatwalk_store::{Rows, Sparse, Store};
 use crate::choices::invalid;
 use crate::cloud::Cloud;
 use crate::graph::matrix;
+use crate::kernel::{checked, neighbor_lists};
 use crate::members::read_weights;
 use crate::{DiffusionMap, Error, Matrix, Metric};
 
@@ -43,8 +44,7 @@ impl DiffusionMap {
             Cloud::new(store, points, read_weights(store, None, n)?, self)?;
         let (point_of_row, m) = (&*members.point_of_row, self.neighbor_count(index.n_points())?);
         let recall = if self.exact_neighbors { None } else { index.relax(store, m, self.seed)? };
-        let lists = index.nearest(store, &index, m)?;
-        index.rest();
+        let lists = neighbor_lists(store, &mut index, m)?;
 
         let by_row = Sparse::<f32>::build(
             store,
@@ -77,10 +77,7 @@ impl DiffusionMap {
             out.iter_mut().for_each(|entry| entry.1 = length(entry.1));
         })?;
 
-        let (local, weights) = LocalKernel::of_index(store, &index, lists, m)?;
-        if let Some(point) = local.underflow() {
-            return Err(Error::RangeTooWide { row: members.first_row[point] as usize });
-        }
+        let (_, weights) = checked(LocalKernel::of_index(store, &index, lists, m)?, &members)?;
         let linked_rows = |point: usize| &all_rows(point)[..m.min(all_rows(point).len())];
         let kernel = matrix(store, n, n * m * 3 / 2, |row, out| {
             let point = point_of_row[row] as usize;

@@ -15,7 +15,7 @@ pub(crate) use entries::{Reader, check};
 use entries::{copies, select, symmetrise};
 
 use crate::groups::{ANY_EDGE, Census, Core, Layout, split, stray_size};
-use crate::kernel::FixedBandwidth;
+use crate::kernel::{FixedBandwidth, checked};
 use crate::members::{Members, Merged};
 use crate::{DiffusionMap, Disconnected, Error, Precomputed, Report};
 
@@ -108,12 +108,10 @@ impl DiffusionMap {
             (_, None) => {
                 let (m, distances) =
                     (self.neighbor_count(count)?, renumbered(0..count, links.n_entries())?);
-                let (kernel, packed) = LocalKernel::of_distances(store, &distances, m)?;
-                if let Some(point) = kernel.underflow() {
-                    return Err(Error::RangeTooWide { row: members.first_row[point] as usize });
-                }
+                let (kernel, packed) =
+                    checked(LocalKernel::of_distances(store, &distances, m)?, &members)?;
                 report.neighbors = Some(m);
-                (Some(Kernel::Local(kernel)), packed)
+                (Some(kernel), packed)
             }
         };
         let weightless = match &kernel {
