@@ -21,12 +21,12 @@
 //! on any number of threads. Nothing is printed: each stage is a `tracing` span, and what was
 //! done about awkward data is in [`Model::report`].
 
+mod analysis;
 mod bandwidth;
 mod chain;
-
-mod analysis;
 mod choices;
 mod cloud;
+mod distinct;
 mod error;
 mod extension;
 mod file;

@@ -1,6 +1,6 @@
 //! Each row's nearest other rows, from the nearest others of each distinct point.
 //!
-//! Equal rows are searched for once. In a tree they would all tie, at a cost of their number squared.
+//! One search, and a sort of the rows by point.
 
 use bytemuck::{Pod, Zeroable};
 use heatwalk_kdtree::Index;
@@ -8,7 +8,7 @@ use heatwalk_store::{Array, Rows, Store};
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::cloud::first_occurrences;
+use crate::distinct::Distinct;
 use crate::table::read_all;
 
 /// A row or a point, and how far it is.
@@ -36,21 +36,13 @@ pub(super) fn by_coordinates(
     read_all(coordinates, points.grow(n * k)?);
     // Adding zero turns −0 into 0, so that equal rows have equal bits.
     points.par_iter_mut().for_each(|x| *x += 0.0);
-    let firsts = first_occurrences(store, &points, k)?;
-    let mut ids = store.collect((0..n as u32).filter(|&row| firsts[row as usize] == row))?;
-    for (point, row) in ids.iter().map(|&row| row as usize).enumerate() {
-        points.copy_within(row * k..(row + 1) * k, point * k);
-    }
-    points.truncate(ids.len() * k);
+    let Distinct { index, first_row, firsts } = Distinct::of(store, points, k)?;
 
-    let m = count.min(ids.len() - 1);
-    let search = || {
-        let index = Index::new(store, points, &mut ids, 0)?;
-        index.nearest(store, &index, m)
-    };
-    let lists = (m > 0).then(search).transpose()?;
-    let point_of_row = store.gather(&store.invert(&ids, n)?, 1, &firsts)?;
-    deal_out(store, &point_of_row, ids.len(), count, |point| {
+    let m = count.min(first_row.len() - 1);
+    let lists = (m > 0).then(|| index.nearest(store, &index, m)).transpose()?;
+    drop(index);
+    let point_of_row = store.gather(&store.invert(&first_row, n)?, 1, &firsts)?;
+    deal_out(store, &point_of_row, first_row.len(), count, |point| {
         let others = lists.iter().flat_map(move |lists| lists.view().entries(point));
         others.map(|(other, square)| Neighbour { distance: square.sqrt(), index: other as u64 })
     })

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::distance;
 use super::mapping::{Image, Mapping};
 use crate::Error;
-use crate::cloud::first_occurrences;
+use crate::distinct::Distinct;
 use crate::extension::arrange;
 
 /// The default `γ` is this share of the typical slope of `Ψ`. An answer leaves a training point
@@ -48,14 +48,10 @@ impl<'a> Objective<'a> {
             None => SHARE * typical_slope(mapping, &table)?,
         };
 
-        // Nodes with equal coordinates, as all of a component may have, would tie in every search.
-        let firsts = first_occurrences(store, &table, k)?;
-        let mut nodes = store.collect((0..).zip(&*firsts).filter(|p| p.0 == *p.1).map(|p| p.0))?;
-        if nodes.len() < firsts.len() {
-            table = store.gather(&table, k, &nodes)?;
-        }
-        let images = Index::new(store, table, &mut nodes, 0)?;
-        Ok(Self { mapping, scale, gamma, images, node_of_image: nodes })
+        // All the nodes of a component may have equal coordinates.
+        let Distinct { index: images, first_row: node_of_image, .. } =
+            Distinct::of(store, table, k)?;
+        Ok(Self { mapping, scale, gamma, images, node_of_image })
     }
 
     /// `γ` in the user's units.
