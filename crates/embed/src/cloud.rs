@@ -7,6 +7,7 @@ use heatwalk_store::{Array, Rows, Store};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::distinct::keep_rows;
 use crate::members::{Members, Merged};
 use crate::prepare::Preparation;
 use crate::{DiffusionMap, Error};
@@ -50,10 +51,7 @@ impl Cloud {
         let mut merged = Merged::new(store, firsts, weights, options.epsilon.is_some())?;
 
         let weightless = store.gather(&points, dim, &merged.weightless)?;
-        for (point, &row) in merged.weighted.iter().enumerate().filter(|p| p.0 < *p.1 as usize) {
-            points.copy_within(row as usize * dim..(row as usize + 1) * dim, point * dim);
-        }
-        points.truncate(merged.weighted.len() * dim);
+        keep_rows(&mut points, dim, &merged.weighted);
         let index = tracing::debug_span!("order")
             .in_scope(|| Index::new(store, points, &mut merged.weighted, options.seed))?;
         Ok(Self { index, space, members: merged.number(store)?, weightless })
