@@ -32,8 +32,8 @@ impl Model {
     fn rebuild(&self) -> Result<Laplacian, Error> {
         let _span = tracing::info_span!("stage", name = "kernel").entered();
         let (store, source, nodes) = (&self.store, self.source()?, self.mass.len());
-        let count = self.labels.iter().max().map_or(0, |&last| last as usize + 1);
-        let components = Components { labels: store.copy(&self.labels)?, count };
+        let components =
+            Components { labels: store.copy(&self.labels)?, count: self.n_components() };
         let (Geometry::Points { index, kernel, .. }, Outside::Points(outside)) =
             (&source.geometry, &source.outside)
         else {

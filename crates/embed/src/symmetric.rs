@@ -4,7 +4,9 @@
 use heatwalk_store::{Rows, Store};
 use rayon::prelude::*;
 
+use crate::choices::invalid;
 use crate::model::NO_GAP;
+use crate::table::{largest_finite, read_finite};
 use crate::{Error, Lazy, Model};
 
 /// How far from 1 arithmetic in `f32` can leave the eigenvalue of a component.
@@ -44,7 +46,7 @@ pub fn spectral_pseudotime(
         return Err(Error::UnpairedEigenvalues { values: eigenvalues.len(), vectors: k });
     }
     if let Some(value) = eigenvalues.iter().find(|value| !value.is_finite()) {
-        return Err(crate::choices::invalid("an eigenvalue", &value.to_string(), "finite"));
+        return Err(invalid("an eigenvalue", &value.to_string(), "finite"));
     }
     if n != components.len() {
         return Err(Error::ValuesShape { rows: n, columns: k, points: components.len() });
@@ -57,16 +59,15 @@ pub fn spectral_pseudotime(
     let mut times = store.zeros::<f64>(n)?;
     let fault = times.par_chunks_mut(RUN).enumerate().find_map_first(|(run, times)| {
         let (first, mut rows) = (run * RUN, vec![0.0; times.len() * k]);
-        vectors.read(first, &mut rows);
+        let fault = read_finite(vectors, first, &mut rows).err();
         for ((time, row), &part) in times.iter_mut().zip(rows.chunks(k)).zip(&components[first..]) {
             let square = (0..k).map(|j| (weights[j] * (row[j] - start[j])).powi(2)).sum::<f64>();
             *time = if part == own { square.sqrt() } else { f64::INFINITY };
         }
-        let at = rows.iter().position(|x| !x.is_finite())?;
-        Some(Error::NotFinite { row: first + at / k, column: at % k, value: rows[at] })
+        fault
     });
     fault.map_or(Ok(()), Err)?;
-    let longest = times.iter().filter(|x| x.is_finite()).fold(f64::MIN_POSITIVE, |a, &b| a.max(b));
+    let longest = largest_finite(&times, f64::MIN_POSITIVE);
     Ok(Lazy::new((n, 1), move |row, out| out[0] = times[row] / longest))
 }
 

@@ -1,11 +1,10 @@
 //! New rows to coordinates, a batch at a time, with their columns matched by name.
 
-use std::collections::HashMap;
-
-use heatwalk_store::{Array, Rows, SparseView};
+use heatwalk_store::{Array, Rows};
 
 use crate::extension::{Queries, Step};
-use crate::model::column_weights;
+use crate::matched::Matched;
+use crate::model::{column_weights, once};
 use crate::report::{count, listed_rows};
 use crate::source::{Geometry, batches};
 use crate::{Error, Lazy, Model, Time, precomputed};
@@ -96,13 +95,8 @@ impl Model {
         &self,
         time: Time,
     ) -> Result<impl Fn(&Step, &mut [f64]) + Sync, Error> {
-        let psi: &[f64] = crate::model::once(&self.by_node, || {
-            Ok::<_, Error>(self.store.gather(
-                &self.values,
-                self.report.gaps.len(),
-                &self.first_row,
-            )?)
-        })?;
+        let gather = || self.store.gather(&self.values, self.report.gaps.len(), &self.first_row);
+        let psi: &[f64] = once(&self.by_node, gather)?;
         let [of_psi, of_average] =
             [0.0, 1.0].map(|steps| column_weights(&self.report.gaps, time, steps));
         Ok(move |step: &Step, out: &mut [f64]| {
@@ -126,52 +120,5 @@ impl Model {
             (matched, expected) if matched.shape().1 == expected => Ok(matched),
             (_, expected) => Err(Error::ColumnCount { given: rows.shape().1, expected }),
         }
-    }
-}
-
-/// Some columns of a table, in another order.
-pub(crate) struct Matched<'a> {
-    rows: &'a dyn Rows,
-    order: Option<Vec<usize>>,
-}
-
-impl<'a> Matched<'a> {
-    /// The `wanted` columns of `rows`, or all of them unless both have names.
-    pub fn new(rows: &'a dyn Rows, wanted: Option<&[String]>) -> Result<Self, Error> {
-        let Some((wanted, names)) = wanted.zip(rows.column_names()).filter(|both| both.0 != both.1)
-        else {
-            return Ok(Self { rows, order: None });
-        };
-        let mut places = HashMap::new();
-        for (column, name) in names.iter().enumerate() {
-            places.entry(name).and_modify(|place| *place = None).or_insert(Some(column));
-        }
-        let find = |name: &String| match places.get(name) {
-            Some(&Some(column)) => Ok(column),
-            found => {
-                let fault = if found.is_some() { "several columns" } else { "no numeric column" };
-                Err(Error::UnmatchedColumn { name: name.clone(), fault })
-            }
-        };
-        Ok(Self { rows, order: Some(wanted.iter().map(find).collect::<Result<_, _>>()?) })
-    }
-}
-
-impl Rows for Matched<'_> {
-    fn shape(&self) -> (usize, usize) {
-        (self.rows.shape().0, self.order.as_ref().map_or(self.rows.shape().1, Vec::len))
-    }
-
-    fn read(&self, first: usize, out: &mut [f64]) {
-        let Some(order) = &self.order else { return self.rows.read(first, out) };
-        let mut all = vec![0.0; self.rows.shape().1];
-        for (row, out) in (first..).zip(out.chunks_exact_mut(order.len())) {
-            self.rows.read(row, &mut all);
-            out.iter_mut().zip(order).for_each(|(out, &column)| *out = all[column]);
-        }
-    }
-
-    fn sparse(&self) -> Option<SparseView<'_, f64>> {
-        self.rows.sparse().filter(|_| self.order.is_none())
     }
 }

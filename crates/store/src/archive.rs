@@ -94,9 +94,9 @@ impl Archive {
             return Err(Damage::Signature);
         }
         let (head, rest) = file.split_at_checked(ALIGN).ok_or(Damage::Table)?;
-        match pod_read_unaligned(&head[16..24]) {
-            version if version > newest => return Err(Damage::Newer(version)),
-            _ => {}
+        let version = pod_read_unaligned(&head[16..24]);
+        if version > newest {
+            return Err(Damage::Newer(version));
         }
         let (rest, tail) = rest.split_last_chunk::<24>().ok_or(Damage::Table)?;
         let size = usize::from(u8::try_from(pod_read_unaligned::<u64>(&tail[..8])).unwrap_or(0))
@@ -107,11 +107,6 @@ impl Archive {
         }
         let sections = table.chunks(size_of::<Section>()).map(pod_read_unaligned).collect();
         Ok(Self { file: Arc::new(file), sections })
-    }
-
-    /// Whether there is a section of this name.
-    pub fn has(&self, name: &str) -> bool {
-        self.sections.iter().any(|section| section.name == padded(name))
     }
 
     /// Checks a section, and gives its arrays where they lie.

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::nearest::{Neighbour, by_coordinates, deal_out};
 use super::power::{Walker, check_steps};
 use super::{check_count, column, exact, squared_distance};
+use crate::choices::invalid;
 use crate::model::column_weights;
 use crate::table::read_all;
 use crate::{Error, Lazy, Model, Time};
@@ -100,9 +101,7 @@ impl Model {
         };
         time.check()?;
 
-        let refusal = |value: &str, expected| {
-            Err(Error::InvalidOption { name: "time", value: value.to_owned(), expected })
-        };
+        let refusal = |value: &str, expected| Err(invalid("time", value, expected));
         let Time::Steps(t) = time else {
             return match method {
                 Some(Method::Exact) => refusal("multiscale", "a whole number for exact distances"),

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::parts::NONE;
 use super::tips::Tips;
 use super::{column, squared_distance};
+use crate::table::largest_finite;
 use crate::{Error, Lazy, Model, Time};
 
 /// A component is resolved if it holds this much of the eigenvectors. Less is the solver's error.
@@ -79,8 +80,7 @@ impl Model {
         }
         let mut times = from(Some(root))?;
         tips.unfold(&mut times);
-        let longest =
-            times.iter().filter(|x| x.is_finite()).fold(f64::MIN_POSITIVE, |a, &b| a.max(b));
+        let longest = largest_finite(&times, f64::MIN_POSITIVE);
         times.par_iter_mut().for_each(|time| *time /= longest);
         Ok(Order { pseudotime: column(times), root })
     }

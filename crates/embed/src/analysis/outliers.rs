@@ -8,6 +8,7 @@ use heatwalk_store::Array;
 
 use super::column;
 use super::power::Walker;
+use crate::table::largest_finite;
 use crate::{Error, Lazy, Model};
 
 /// The steps of the walk that finds what is nearby.
@@ -99,7 +100,7 @@ fn looseness(walker: &Walker) -> Result<Array<f64>, Error> {
         f64::sqrt(squares) / exchange
     };
     let mut values = walker.store.tabulate(walker.n_places(), of_place)?;
-    let largest = values.iter().filter(|x| x.is_finite()).fold(0.0, |a: f64, &b| a.max(b));
+    let largest = largest_finite(&values, 0.0);
     values.iter_mut().for_each(|x| *x = x.min(largest));
     Ok(values)
 }

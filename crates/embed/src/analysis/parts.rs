@@ -36,8 +36,8 @@ impl Parts {
 }
 
 impl Model {
-    pub(super) fn n_components(&self) -> usize {
-        self.labels.iter().max().map_or(1, |&last| last as usize + 1)
+    pub(crate) fn n_components(&self) -> usize {
+        self.labels.par_iter().with_min_len(1 << 14).max().map_or(1, |&last| last as usize + 1)
     }
 
     /// The components. A placed row is in that of its likeliest first step, if it has one.

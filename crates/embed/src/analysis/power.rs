@@ -10,6 +10,7 @@ use heatwalk_store::{Array, Interrupt, Store};
 use rayon::prelude::*;
 
 use crate::chain::Chain;
+use crate::choices::invalid;
 use crate::model::NO_GAP;
 use crate::{Error, Model};
 
@@ -47,7 +48,7 @@ pub(super) fn check_steps(time: f64) -> Result<(), Error> {
         return Ok(());
     }
     let expected = "a whole number of steps from 0 up, wherever the walk itself is taken";
-    Err(Error::InvalidOption { name: "time", value: time.to_string(), expected })
+    Err(invalid("time", &time.to_string(), expected))
 }
 
 /// Refuses work that is hopeless.

@@ -17,7 +17,9 @@ use heatwalk_store::{Array, Rows};
 use self::mapping::Mapping;
 use self::objective::Objective;
 pub use self::options::{Map, Optimiser, PreImage};
+use crate::matched::Matched;
 use crate::prepare::Preparation;
+use crate::table::read_finite;
 use crate::{Error, Lazy, Model};
 
 /// The numbers in the rows of one batch. An optimiser holds about twenty times as many.
@@ -68,18 +70,14 @@ impl Model {
         // Where they have the names that Heatwalk writes, columns go by those.
         let names: Vec<_> = (1..=mapping.k).map(|column| format!("dc{column}")).collect();
         let is_named = coordinates.column_names().is_some_and(|given| given.contains(&names[0]));
-        let coordinates = &crate::transform::Matched::new(coordinates, is_named.then_some(&names))?;
+        let coordinates = &Matched::new(coordinates, is_named.then_some(&names))?;
         let ((n, given), k) = (coordinates.shape(), mapping.k);
         if given != k {
             return Err(Error::CoordinateCount { given, expected: k });
         }
         self.solve(&mapping, options, n, |batch| {
             let mut targets = self.store.zeros::<f64>(batch.len() * k)?;
-            coordinates.read(batch.start, &mut targets);
-            if let Some(at) = targets.iter().position(|x| !x.is_finite()) {
-                let (row, column) = (batch.start + at / k, at % k);
-                return Err(Error::NotFinite { row, column, value: targets[at] });
-            }
+            read_finite(coordinates, batch.start, &mut targets)?;
             targets.iter_mut().for_each(|b| *b *= mapping.unit);
             Ok(targets)
         })

@@ -1,6 +1,7 @@
 //! [`PreImage`]: the options of a pre-image.
 
 use crate::Error;
+use crate::choices::invalid;
 
 /// The map `Ψ` that is inverted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,11 +64,9 @@ impl PreImage {
     /// Refuses options that no model could take.
     pub fn check(&self) -> Result<(), Error> {
         match self.gamma {
-            Some(gamma) if !(0.0..=f64::MAX).contains(&gamma) => Err(Error::InvalidOption {
-                name: "gamma",
-                value: gamma.to_string(),
-                expected: "a finite number from 0 up",
-            }),
+            Some(gamma) if !(0.0..=f64::MAX).contains(&gamma) => {
+                Err(invalid("gamma", &gamma.to_string(), "a finite number from 0 up"))
+            }
             _ => Ok(()),
         }
     }

@@ -5,9 +5,10 @@
 
 use std::f64::consts::TAU;
 
-use heatwalk_store::{Rows, simd};
+use heatwalk_store::Rows;
 
 use crate::Error;
+use crate::table::read_finite;
 
 /// The map from a row `x` to the features `(circles(x) − shift) · scale`.
 #[derive(Clone, Debug)]
@@ -130,24 +131,6 @@ fn on_circle(value: f64, period: f64) -> [f64; 2] {
     // The remainder is exact, so values a whole number of periods apart are the same point.
     let (sin, cos) = (value.rem_euclid(period) / period * TAU).sin_cos();
     [sin, cos].map(|x| x * (period / TAU))
-}
-
-/// [`Rows::read`], which fails at the first value that is not finite.
-pub(super) fn read_finite(rows: &dyn Rows, first: usize, out: &mut [f64]) -> Result<(), Error> {
-    rows.read(first, out);
-    if all_finite(out) {
-        return Ok(());
-    }
-    let (at, columns) = (out.iter().take_while(|x| x.is_finite()).count(), rows.shape().1);
-    Err(Error::NotFinite { row: first + at / columns, column: at % columns, value: out[at] })
-}
-
-pub(super) fn all_finite(values: &[f64]) -> bool {
-    // With no early exit, the loop runs in SIMD.
-    simd(
-        #[inline(always)]
-        || values.iter().fold(true, |finite, x| finite & x.is_finite()),
-    )
 }
 
 /// `sum + Σ x·matrix[j]` over the `terms`, strictly in order, so that zero terms change no bit.

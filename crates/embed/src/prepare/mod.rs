@@ -22,14 +22,14 @@ use std::ops::Range;
 
 use heatwalk_store::{Lease, Rows, Store};
 
-use self::features::{Features, all_finite, read_finite};
+use self::features::Features;
 use self::moments::{Moments, ends, standard_scales};
 use self::pass::{add, pass};
 pub(crate) use self::pca::Pca;
-pub use self::recipe::Metric;
-pub use self::recipe::Recipe;
+pub use self::recipe::{Metric, Recipe};
 use crate::Error;
 use crate::cloud::check_shape;
+use crate::table::{all_finite, read_finite};
 
 /// A [`Recipe`] with all that it learnt from the training rows.
 #[derive(Clone, Debug)]

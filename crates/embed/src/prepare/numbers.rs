@@ -10,9 +10,10 @@
 //! | PCA | `w`, `k·w`, 1 | The features' means, the axes one by one, the share of variance kept |
 //! | Cosine or correlation | 2 | The training points' average mean and length before the metric |
 
-use super::features::{Features, all_finite};
+use super::features::Features;
 use super::{Linear, Metric, Pca, Preparation, Recipe};
 use crate::Error;
+use crate::table::all_finite;
 
 impl Preparation {
     pub fn to_numbers(&self) -> Vec<f64> {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::choices::invalid;
 
 /// How far apart two rows are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,12 +59,11 @@ impl Recipe {
 
     /// Finds the faults that need no data to see.
     pub(crate) fn check_alone(&self) -> Result<(), Error> {
-        let invalid = |name, value, expected| Err(Error::InvalidOption { name, value, expected });
         if self.pca == Some(0) {
-            return invalid("pca", "0".to_owned(), "at least 1");
+            return Err(invalid("pca", "0", "at least 1"));
         }
         if let Some((_, period)) = self.periodic.iter().find(|p| !(p.1 > 0.0 && p.1.is_normal())) {
-            return invalid("a period", period.to_string(), "a positive number");
+            return Err(invalid("a period", &period.to_string(), "a positive number"));
         }
         let mut columns: Vec<usize> = self.periodic.iter().map(|p| p.0).collect();
         columns.sort_unstable();

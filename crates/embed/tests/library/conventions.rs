@@ -4,6 +4,7 @@ use heatwalk::ndarray::{Array1, Array2, Axis, ShapeBuilder, array};
 use heatwalk::{DiffusionMap, Time};
 
 use crate::data::{Points, lattice, ring, sheet, squared_distance, stack};
+use crate::neighbors::dense;
 use crate::twin::{KERNELS, Kernel, Twin};
 use crate::{assert_close, every_solver};
 
@@ -86,8 +87,7 @@ fn the_graph_is_the_twins_markov_chain() {
         assert_eq!(graph.rows, Vec::from_iter(0..400));
         assert_eq!(graph.transition.nnz(), matrix.iter().filter(|&&w| w > 0.0).count());
         assert_eq!(graph.transition.nnz(), model.report().n_entries);
-        let mut dense = Array2::zeros((400, 400));
-        graph.transition.iter().for_each(|(&p, (i, j))| dense[[i as usize, j as usize]] = p);
+        let dense = dense(&graph.transition);
         assert_close(dense.view(), Twin::new(&matrix, 1.0).transition.view(), 1e-6);
         assert_close(dense.sum_axis(Axis(1)).view(), Array1::ones(400).view(), 1e-14);
     }

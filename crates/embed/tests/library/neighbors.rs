@@ -7,7 +7,7 @@ use crate::data::{Points, sheet, squared_distance, stack};
 use crate::twin::{KERNELS, Kernel, Twin};
 use crate::{assert_close, assert_mentions};
 
-fn dense(matrix: &Matrix) -> Array2<f64> {
+pub fn dense(matrix: &Matrix) -> Array2<f64> {
     let mut dense = Array2::zeros(matrix.shape());
     matrix.iter().for_each(|(&value, (i, j))| dense[[i as usize, j as usize]] = value);
     dense
