@@ -102,7 +102,7 @@ pub enum Error {
     Clumps { fraction: f64, size: usize },
 
     #[error(
-        "the graph has {components} components (no path joins rows {} and {}); \
+        "the graph has {components} components (no path joins rows {} and {}, counting no weight under 1e-20 of the largest); \
          raise epsilon or neighbors, or set disconnected to join or keep",
         rows[0],
         rows[1]
@@ -148,7 +148,10 @@ pub enum Error {
     #[error("a sample of a sparse graph's nodes keeps few of its links; leave sample out")]
     SampledGraph,
 
-    #[error("the graph links no two points; check the matrix, or raise epsilon if it was given")]
+    #[error(
+        "the graph links no two points, counting no weight under 1e-20 of the largest; \
+         check the matrix, or raise epsilon if it was given"
+    )]
     NoEdges,
 
     #[error("the model was fitted to {expected} columns, and these rows have {given}")]

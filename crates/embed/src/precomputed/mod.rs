@@ -6,6 +6,8 @@
 mod distances;
 mod entries;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use heatwalk_kdtree::{Kernel, LocalKernel};
 use heatwalk_linalg::Components;
 use heatwalk_store::{Array, Packed, Rows, Sparse, Store};
@@ -33,6 +35,8 @@ pub(crate) struct Network {
     pub diagonal: Option<Array<f64>>,
     /// The scaled entries of the weightless points, by the others' numbers. Distances are squared.
     pub weightless: Sparse<f64>,
+    /// The affinities that were dropped as negligible.
+    dropped: usize,
 }
 
 impl DiffusionMap {
@@ -51,8 +55,9 @@ impl DiffusionMap {
             Precomputed::Distance => copies(store, matrix, largest)?,
         };
         let mut merged = Merged::new(store, store.copy(&firsts)?, weights, self.epsilon.is_some())?;
+        let dropped = AtomicUsize::new(0);
         let (links, fixed) = match kind {
-            Precomputed::Affinity => (affinities(store, matrix, scale, report)?, None),
+            Precomputed::Affinity => (affinities(store, (matrix, scale), &dropped, report)?, None),
             Precomputed::Distance => {
                 self.distances(store, (matrix, scale), &firsts, &merged, report)?
             }
@@ -120,7 +125,8 @@ impl DiffusionMap {
             }
             _ => renumbered(count..members.first_row.len(), 0)?,
         };
-        Ok((Network { members, kernel, scale, diagonal, weightless }, packed))
+        let dropped = dropped.into_inner();
+        Ok((Network { members, kernel, scale, diagonal, weightless, dropped }, packed))
     }
 
     /// Leaves the small components of a `network` out, as `disconnected` says.
@@ -138,6 +144,12 @@ impl DiffusionMap {
             (count, _) if count == matrix.n_rows() => return Err(Error::NoEdges),
             (_, Disconnected::Error) => return Err(split(members, &groups)),
             _ => {}
+        }
+        if network.dropped > 0 {
+            report.warnings.push(format!(
+                "{} affinities under {NEGLIGIBLE:e} of the largest count as no link, which may be what splits the graph",
+                network.dropped
+));
         }
         let census = Census::of(store, members, &groups)?;
         // If most of the graph is in small components, it is simply many of them.
@@ -157,16 +169,20 @@ impl DiffusionMap {
     }
 }
 
-/// The affinities, scaled and made symmetric.
+/// The affinities, scaled and made symmetric. Adds the negligible ones to `dropped`.
 fn affinities(
     store: &Store,
-    matrix: &dyn Rows,
-    scale: f64,
+    (matrix, scale): (&dyn Rows, f64),
+    dropped: &AtomicUsize,
     report: &mut Report,
 ) -> Result<Sparse<f64>, Error> {
     let given = select(store, (matrix, Precomputed::Affinity), |_, entries| {
         entries.iter_mut().for_each(|entry| entry.1 *= scale);
+        let before = entries.len();
         entries.retain(|entry| entry.1 >= NEGLIGIBLE);
+        if entries.len() < before {
+            dropped.fetch_add(before - entries.len(), Relaxed);
+        }
     })?;
     let (both, [alone, unequal]) = symmetrise(store, given, f64::max)?;
     report.symmetrised = alone + unequal;

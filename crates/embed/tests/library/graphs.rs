@@ -100,6 +100,17 @@ fn small_components_get_zeros_and_change_nothing_else() {
 }
 
 #[test]
+fn a_graph_that_only_negligible_affinities_join_says_so() {
+    let halves =
+        Array2::from_shape_fn((40, 40), |(i, j)| if i / 20 == j / 20 { 3.0 } else { 1e-25 });
+    assert_warns(&fit(&affinity(), &halves.view()), &["800 affinities under 1e-20", "2 separate"]);
+    let refusal = affinity().disconnected(Disconnected::Error).fit(halves.view()).unwrap_err();
+    assert_mentions(&refusal.to_string(), &["2 components", "1e-20"]);
+    // Where nothing splits, they are not worth a warning.
+    assert!(fit(&affinity(), &(cycle(40, 0) + 1e-25).view()).report().warnings.is_empty());
+}
+
+#[test]
 fn distances_give_what_their_points_give() {
     let points = sheet(400);
     let points = stack(&[points.clone(), points.select(Axis(0), &[7, 7, 30])]);
