@@ -57,6 +57,10 @@ impl Step {
             (node, weight * factors[node as usize])
         }));
         let unit = self.nodes.iter().map(|node| node.1).sum::<f64>().recip();
+        if !unit.is_finite() {
+            // Weights that underflow link to nothing.
+            self.nodes.clear();
+        }
         self.nodes.iter_mut().for_each(|node| node.1 *= unit);
         (self.nearest, self.is_far) = (None, self.nodes.is_empty());
         self

@@ -149,6 +149,15 @@ fn a_row_of_the_affinity_extends_to_its_own_coordinates() {
 }
 
 #[test]
+fn a_new_row_whose_affinities_underflow_is_far_and_gets_zeros() {
+    let model = fit(&affinity(), &cycle(40, 0).view());
+    let faint = cycle(40, 0).slice(s![..1, ..]).to_owned() * (-730f64).exp();
+    let placed = model.transform(&faint.view()).unwrap();
+    assert_eq!(placed.coordinates().to_array(), Array2::<f64>::zeros((1, 10)));
+    assert_eq!(placed.far(), [0]);
+}
+
+#[test]
 fn bad_matrices_are_refused_by_their_fault() {
     let refusal = |options: &DiffusionMap, matrix: &Array2<f64>| {
         options.fit(matrix.view()).unwrap_err().to_string()
