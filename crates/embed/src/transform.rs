@@ -1,6 +1,7 @@
 //! New rows to coordinates, a batch at a time, with their columns matched by name.
 
 use heatwalk_store::{Array, Rows};
+use rayon::prelude::*;
 
 use crate::extension::{Queries, Step};
 use crate::matched::Matched;
@@ -78,13 +79,13 @@ impl Model {
                     fill,
                 )?
             };
-            let out = extended.coordinates.grow(batch.len() * k)?.chunks_exact_mut(k);
-            for ((row, out), values) in batch.clone().zip(out).zip(table.chunks_exact(k + 1)) {
+            let out = extended.coordinates.grow(batch.len() * k)?.par_chunks_mut(k);
+            let rows = out.zip(table.par_chunks(k + 1)).zip(batch.clone()).with_min_len(1024);
+            let far = rows.filter_map(|((out, values), row)| {
                 out.copy_from_slice(&values[..k]);
-                if values[k] > 0.0 {
-                    extended.far.push(row as u32)?;
-                }
-            }
+                (values[k] > 0.0).then_some(row as u32)
+            });
+            extended.far.extend_from_slice(&far.collect::<Vec<_>>())?;
             heatwalk_store::progress(batch.end as f64 / n as f64);
         }
         Ok(extended)

@@ -25,6 +25,9 @@ pub use order::Order;
 
 use crate::{Error, Lazy, Model};
 
+/// The least rows in a parallel task that does little with each.
+const RUN: usize = 4096;
+
 impl Model {
     fn n_rows(&self) -> usize {
         self.place_of_row.len()

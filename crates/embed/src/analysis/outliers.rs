@@ -3,11 +3,15 @@
 //! Spacing is compared both with that of the whole and with that nearby. The first alone misses a
 //! point just off a dense part, and the second alone a few far points that only see each other.
 
-use heatwalk_linalg::Components;
-use heatwalk_store::Array;
+use std::array::from_fn;
 
-use super::column;
+use heatwalk_linalg::Components;
+use heatwalk_store::{Array, PACK, Pack, Packed, Sparse, Store};
+use rayon::prelude::*;
+
 use super::power::Walker;
+use super::{RUN, column};
+use crate::groups::ANY_EDGE;
 use crate::table::largest_finite;
 use crate::{Error, Lazy, Model};
 
@@ -40,18 +44,22 @@ impl Model {
         let mut logs = store.tabulate(self.mass.len(), log)?;
         let median = *logs.select_nth_unstable_by(self.mass.len() / 2, f64::total_cmp).1;
         let mut nearby = walker.strip()?;
-        nearby.iter_mut().enumerate().for_each(|(place, x)| x[0] = log(place) - median);
+        nearby
+            .par_iter_mut()
+            .with_min_len(RUN)
+            .enumerate()
+            .for_each(|(place, x)| x[0] = log(place) - median);
         walker.advance(&mut nearby, NEARBY)?;
         let sparseness = |place| (log(place) - median - nearby[place][0] / 2.0).exp();
         let mut scores =
             store.gather(&store.tabulate(spacing.len(), sparseness)?, 1, &self.place_of_row)?;
 
         let sizes = self.group_sizes(&walker, has_geometry.then_some(&spacing))?;
-        let typical = *store.collect(sizes.iter().copied())?.select_nth_unstable(sizes.len() / 2).1;
-        for (score, &size) in scores.iter_mut().zip(&*sizes) {
+        let typical = *store.copy(&sizes)?.select_nth_unstable(sizes.len() / 2).1;
+        scores.par_iter_mut().zip(&*sizes).with_min_len(RUN).for_each(|(score, &size)| {
             let rarity = f64::from(typical) / (RARE * f64::from(size));
             *score = if rarity > 1.0 { score.max(1.0) * rarity } else { *score }.min(f64::MAX);
-        }
+        });
         Ok(column(scores))
     }
 
@@ -66,25 +74,43 @@ impl Model {
         let (Some(spacing), Some(m)) = (spacing, self.report.neighbors) else { return Ok(sizes) };
 
         // Under the local kernel one lone point can tie a far clump to the rest.
-        let edges = walker.chain.laplacian.edges();
-        let alone = Components::of(store, edges, f32::INFINITY)?;
-        let (view, labels) = (edges.view(), &*alone.labels);
-        let links = (0..self.mass.len()).flat_map(|i| {
-            let alike =
-                move |j: usize| spacing[i].max(spacing[j]) <= JUMP * spacing[i].min(spacing[j]);
-            let later = view.lane(i).filter(move |&(j, weight)| j > i && weight > 0.0 && alike(j));
-            later.map(move |(j, _)| (labels[i], labels[j]))
-        });
-        let clumps = alone.joined(store, links)?;
+        let clumps = clumps(store, walker.chain.laplacian.edges(), spacing)?;
         let counts = clumps.sums(store, |_| 1.0)?;
         let of_node =
             store.tabulate(self.mass.len(), |i| counts[clumps.labels[i] as usize] as u32)?;
         let of_row = store.gather(&of_node, 1, &self.place_of_row)?;
         // The spacing itself shows smaller ones.
-        let rows = sizes.iter_mut().zip(&*of_row).filter(|row| *row.1 as usize > m);
+        let rows =
+            sizes.par_iter_mut().zip(&*of_row).with_min_len(RUN).filter(|row| *row.1 as usize > m);
         rows.for_each(|(size, &clump)| *size = clump.min(*size));
         Ok(sizes)
     }
+}
+
+/// The components of those `edges` whose ends have about the same `spacing`.
+fn clumps(store: &Store, edges: &Packed, spacing: &[f64]) -> Result<Components, Error> {
+    let (n, all) = (edges.n_rows(), edges.packs());
+    let is_alike = |a: f64, b: f64| a.max(b) <= JUMP * a.min(b);
+    let kept = Sparse::<Pack>::build(
+        store,
+        all.n_rows(),
+        all.n_entries(),
+        || (),
+        |(), packs, out| {
+            for pack in packs {
+                let own: [f64; PACK] = from_fn(|r| spacing[(pack * PACK + r).min(n - 1)]);
+                for (j, weights) in all.view().entries(pack) {
+                    let other = spacing[j];
+                    out.push(
+                        j as u32,
+                        from_fn(|r| if is_alike(own[r], other) { weights[r] } else { 0.0 }),
+                    );
+                }
+                out.end_row();
+            }
+        },
+    )?;
+    Ok(Components::of(store, &Packed::from_packs(kept, n), ANY_EDGE)?)
 }
 
 /// What stands in for each place's spacing in a graph. A place with no ties has the largest.

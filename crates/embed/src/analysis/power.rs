@@ -9,6 +9,7 @@ use std::mem::swap;
 use heatwalk_store::{Array, Interrupt, Store};
 use rayon::prelude::*;
 
+use super::RUN;
 use crate::chain::Chain;
 use crate::choices::invalid;
 use crate::model::NO_GAP;
@@ -70,7 +71,9 @@ impl<'a> Walker<'a> {
         let stay = store.tabulate(mass.len(), |i| (1.0 - leaving(i) / mass[i]).max(0.0))?;
 
         // By Gershgorin's theorem, no λ is below 2·min P_ii − 1.
-        let least = |values: &[f64]| values.iter().copied().fold(f64::INFINITY, f64::min);
+        let least = |values: &[f64]| {
+            values.par_iter().with_min_len(RUN).copied().reduce(|| f64::INFINITY, f64::min)
+        };
         let gap = model.report.gaps.get(chain.laplacian.component_mass().len() - 1);
         let rate = gap.filter(|&&gap| gap > NO_GAP).map_or(0.0, |gap| gap.min(2.0 * least(&stay)));
         let mixed = ((FADED + (chain.laplacian.total_mass() / least(mass)).ln()) / rate).ceil();
@@ -161,7 +164,7 @@ impl<'a> Walker<'a> {
             Interrupt::check()?;
             if (j % 2) as f64 == steps % 2.0 {
                 let c = if j == 0 { chance } else { 2.0 * chance };
-                let pairs = sum[..self.mass.len()].par_iter_mut().zip(&**x).with_min_len(4096);
+                let pairs = sum[..self.mass.len()].par_iter_mut().zip(&**x).with_min_len(RUN);
                 pairs.for_each(|(sum, x)| *sum = from_fn(|l| sum[l] + c * x[l]));
                 total += c;
                 chance *= (steps - j as f64) / (steps + j as f64 + 2.0);
@@ -182,7 +185,10 @@ impl<'a> Walker<'a> {
             let (mean, share) = (&mut means[part as usize], mass / totals[part as usize]);
             *mean = from_fn(|l| mean[l] + share * x[l]);
         }
-        x.iter_mut().zip(labels).for_each(|(x, &part)| *x = means[part as usize]);
+        x.par_iter_mut()
+            .zip(labels)
+            .with_min_len(RUN)
+            .for_each(|(x, &part)| *x = means[part as usize]);
         Ok(())
     }
 }

@@ -40,17 +40,18 @@ impl Sample {
     /// About `size` distinct points, or all if there are no more, on the first `dim` axes.
     pub fn thin(&self, store: &Store, size: usize, dim: usize, seed: u64) -> Result<Self, Error> {
         let mut thinned = Self { points: store.zeros(0)?, weights: store.zeros(0)?, dim };
+        let chances = store.tabulate(self.len(), |i| {
+            let square = self.point(i)[..dim].iter().map(|x| x * x).sum::<f64>() / dim as f64;
+            let chance = (size as f64 * self.weights[i] * (1.0 + square) / 2.0).min(1.0);
+            if self.len() <= size { 1.0 } else { chance }
+        })?;
         let mut due = Rng::with_seed(seed).f64();
-        for (i, &weight) in self.weights.iter().enumerate() {
-            let point = &self.point(i)[..dim];
-            let square = point.iter().map(|x| x * x).sum::<f64>() / dim as f64;
-            let chance = (size as f64 * weight * (1.0 + square) / 2.0).min(1.0);
-            let chance = if self.len() <= size { 1.0 } else { chance };
+        for (i, &chance) in chances.iter().enumerate() {
             due += chance;
             if due >= 1.0 {
                 due -= 1.0;
-                thinned.points.extend_from_slice(point)?;
-                thinned.weights.push(weight / chance)?;
+                thinned.points.extend_from_slice(&self.point(i)[..dim])?;
+                thinned.weights.push(self.weights[i] / chance)?;
             }
         }
         Ok(thinned)

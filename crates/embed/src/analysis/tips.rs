@@ -5,7 +5,9 @@
 //! `m`-th neighbour, so the distance to it gives their order.
 
 use heatwalk_store::Array;
+use rayon::prelude::*;
 
+use super::RUN;
 use crate::{Error, Model};
 
 pub(super) struct Tips<'a> {
@@ -28,9 +30,18 @@ impl<'a> Tips<'a> {
 
     /// The first rows of the nodes of least `sign·time`, least first, where that is finite.
     fn tip(&self, times: &[f64], sign: f64) -> Vec<usize> {
+        let runs = (0..times.len()).into_par_iter().step_by(RUN);
+        runs.map(|first| self.tip_among(first..times.len().min(first + RUN), times, sign))
+            .reduce(Vec::new, |early, late| {
+                self.tip_among(early.into_iter().chain(late), times, sign)
+            })
+    }
+
+    /// The same among some `rows`, of which the earlier wins a tie.
+    fn tip_among(&self, rows: impl Iterator<Item = usize>, times: &[f64], sign: f64) -> Vec<usize> {
         let (mut tip, places) = (Vec::<usize>::new(), &*self.model.place_of_row);
         let is_node = |row: usize| (places[row] as usize) < self.model.mass.len();
-        for row in (0..times.len()).filter(|&row| times[row].is_finite() && is_node(row)) {
+        for row in rows.filter(|&row| times[row].is_finite() && is_node(row)) {
             let at = tip.partition_point(|&other| sign * times[other] <= sign * times[row]);
             if at < self.size && tip.iter().all(|&other| places[other] != places[row]) {
                 tip.insert(at, row);
@@ -68,10 +79,10 @@ impl<'a> Tips<'a> {
             }
         }
         changes.sort_unstable_by_key(|change| change.0);
-        for (time, place) in times.iter_mut().zip(places) {
+        times.par_iter_mut().zip(places).with_min_len(RUN).for_each(|(time, place)| {
             if let Ok(at) = changes.binary_search_by_key(place, |change| change.0) {
                 *time = changes[at].1;
             }
-        }
+        });
     }
 }

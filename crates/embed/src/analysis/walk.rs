@@ -6,15 +6,18 @@
 use std::array::from_fn;
 
 use heatwalk_store::{Array, Rows, progress};
+use rayon::prelude::*;
 
-use super::column;
 use super::power::{LANES, Strip, Walker, afford, check_steps};
+use super::{RUN, column};
+use crate::table::read_finite;
 use crate::{Error, Lazy, Model};
 
 const ADVICE: &str = "use an earlier time, or inf for the limit";
 
-/// The values that are read at once.
-const CHUNK: usize = 1 << 16;
+/// The values that one task reads, and the tasks that are handed out at once.
+const CHUNK: usize = 1 << 15;
+const WAVE: usize = 64;
 
 impl Model {
     /// The chance of being at each row after a whole number of `steps` from row `from`. After
@@ -38,7 +41,11 @@ impl Model {
         // The series can round a zero to just under it.
         let of_node = self.store.tabulate(mass.len(), |i| (x[i][0] * mass[i]).max(0.0))?;
         let mut chances = self.store.gather(&of_node, 1, &self.place_of_row)?;
-        chances.iter_mut().zip(&*self.shares).for_each(|(chance, share)| *chance *= share);
+        chances
+            .par_iter_mut()
+            .zip(&*self.shares)
+            .with_min_len(RUN)
+            .for_each(|(chance, share)| *chance *= share);
         Ok(column(chances))
     }
 
@@ -71,37 +78,48 @@ impl Model {
     fn read_strips(&self, values: &dyn Rows) -> Result<Array<Strip>, Error> {
         let (n, columns) = values.shape();
         let mut strips = self.store.zeros::<Strip>(n * columns.div_ceil(LANES))?;
-        let (run, mut chunk) = (CHUNK.div_ceil(columns), Vec::new());
-        for first in (0..n).step_by(run) {
-            chunk.resize(run.min(n - first) * columns, 0.0);
-            values.read(first, &mut chunk);
-            if let Some(at) = chunk.iter().position(|x| !x.is_finite()) {
-                let (row, column) = (first + at / columns, at % columns);
-                return Err(Error::NotFinite { row, column, value: chunk[at] });
-            }
-            for (row, values) in (first..).zip(chunk.chunks(columns)) {
-                for (s, part) in values.chunks(LANES).enumerate() {
-                    strips[s * n + row][..part.len()].copy_from_slice(part);
+        let run = CHUNK.div_ceil(columns);
+        let mut runs: Vec<_> = strips.chunks_mut(n).map(|strip| strip.chunks_mut(run)).collect();
+        for start in (0..n).step_by(run * WAVE) {
+            // A task has the same rows of every strip.
+            let task =
+                |first| (first, runs.iter_mut().flat_map(Iterator::next).collect::<Vec<_>>());
+            let tasks: Vec<_> = (start..n).step_by(run).take(WAVE).map(task).collect();
+            let fault = tasks.into_par_iter().find_map_first(|(first, mut parts)| {
+                let mut chunk = vec![0.0; parts[0].len() * columns];
+                let fault = read_finite(values, first, &mut chunk).err();
+                for (s, part) in parts.iter_mut().enumerate() {
+                    for (out, row) in part.iter_mut().zip(chunk.chunks(columns)) {
+                        out.iter_mut().zip(&row[s * LANES..]).for_each(|(out, x)| *out = *x);
+                    }
                 }
-            }
+                fault
+            });
+            fault.map_or(Ok(()), Err)?;
         }
         Ok(strips)
     }
 
     fn smooth_strip(&self, walker: &Walker, rows: &mut [Strip], steps: f64) -> Result<(), Error> {
-        let places = || self.place_of_row.iter().map(|&place| place as usize);
-        let mut x = walker.strip()?;
+        let (places, mut x) = (&*self.place_of_row, walker.strip()?);
         for block in x.blocks(1) {
-            let all = places().zip(rows.iter().zip(&*self.shares));
-            for (place, (row, share)) in all.filter(|row| block.contains(&row.0)) {
-                x[place] = from_fn(|l| x[place][l] + share * row[l]);
-            }
+            // Each thread looks through all the rows for its own places, and so adds them in order.
+            let step = block.len().div_ceil(rayon::current_num_threads()).max(RUN);
+            x[block.clone()].par_chunks_mut(step).enumerate().for_each(|(part, sums)| {
+                let first = block.start + part * step;
+                for (&place, (row, share)) in places.iter().zip(rows.iter().zip(&*self.shares)) {
+                    if let Some(sum) = sums.get_mut((place as usize).wrapping_sub(first)) {
+                        *sum = from_fn(|l| sum[l] + share * row[l]);
+                    }
+                }
+            });
         }
         walker.advance(&mut x, steps)?;
         for block in x.blocks(1) {
             let reached = |place| block.contains(&place) && !walker.is_cut_off(place);
-            let all = places().zip(&mut *rows);
-            all.filter(|row| reached(row.0)).for_each(|(place, row)| *row = x[place]);
+            let all = rows.par_iter_mut().zip(places).with_min_len(RUN);
+            all.filter(|row| reached(*row.1 as usize))
+                .for_each(|(row, &place)| *row = x[place as usize]);
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use heatwalk_kdtree::{Kernel, Row, ranked};
 use heatwalk_store::{Rows, Sparse, Store};
+use rayon::prelude::*;
 
 use super::entries::{Reader, keep_least, select, symmetrise};
 use crate::kernel::FixedBandwidth;
@@ -95,7 +96,7 @@ pub(super) fn reached(
 /// `links` with each copy's entries moved to its first row, where the least of a column counts.
 fn pool(store: &Store, links: &Sparse<f64>, firsts: &[u32]) -> Result<Sparse<f64>, Error> {
     let mut rows = store.tabulate(firsts.len(), |row| [firsts[row], row as u32])?;
-    rows.sort_unstable();
+    rows.par_sort_unstable();
     Ok(Sparse::build(store, firsts.len(), links.n_entries(), Vec::new, |entries, range, out| {
         for first in range.map(|first| first as u32) {
             let copies = rows[rows.partition_point(|row| row[0] < first)..].iter();

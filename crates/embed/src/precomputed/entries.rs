@@ -136,21 +136,21 @@ pub(super) fn copies(store: &Store, matrix: &dyn Rows, largest: f64) -> Result<A
             false => r <= 0.0 && wanted.next().is_some(),
         });
     })?;
-    let pairs = || (0..n).flat_map(|i| zeros.view().entries(i).map(move |(j, r)| (i, j, r)));
-    let mut reader = Reader::default();
-    for (row, column, value) in pairs() {
-        if row == column {
-            return Err(Error::DiagonalDistance { row, value });
-        }
-        let mirror = reader.row(matrix, Precomputed::Distance, column);
-        if let Some(&(_, value)) =
-            mirror.iter().find(|e| e.0 as usize == row && e.1 > ROUNDING * largest)
-        {
-            return Err(Error::OneSidedZero { row, column, value });
-        }
-    }
-    let alone = Components::apart(store, n)?;
-    let sets = alone.joined(store, pairs().map(|(i, j, _)| (i as u32, j as u32)))?;
+    let fault = |reader: &mut Reader, row: usize| {
+        zeros.view().entries(row).find_map(|(column, value)| {
+            if row == column {
+                return Some(Error::DiagonalDistance { row, value });
+            }
+            let mirror = reader.row(matrix, Precomputed::Distance, column);
+            let &(_, value) =
+                mirror.iter().find(|e| e.0 as usize == row && e.1 > ROUNDING * largest)?;
+            Some(Error::OneSidedZero { row, column, value })
+        })
+    };
+    let faults = (0..n).into_par_iter().map_init(Reader::default, fault);
+    faults.find_map_first(|fault| fault).map_or(Ok(()), Err)?;
+    let pairs = (0..n).flat_map(|i| zeros.view().row(i).0.iter().map(move |&j| (i as u32, j)));
+    let sets = Components::apart(store, n)?.joined(store, pairs)?;
     if sets.count == 1 && largest > 0.0 {
         return Err(Error::ZerosForGaps);
     }

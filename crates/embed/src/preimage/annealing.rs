@@ -72,9 +72,10 @@ pub(super) fn minimise(
             out[0] = objective.value(image, &targets[row * k..][..k]);
         })?;
         let heat = HOT * (COLD / HOT).powf(step as f64 / STEPS as f64);
-        for (row, (walk, trial)) in walks.iter_mut().zip(trials.chunks_exact(dim)).enumerate() {
-            walk.judge(&mut points[row * width..][..2 * dim], trial, values[row], heat);
-        }
+        let rows = points.par_chunks_mut(width).zip(&mut *walks).zip(trials.par_chunks(dim));
+        rows.zip(&*values).with_min_len(256).for_each(|(((points, walk), trial), &value)| {
+            walk.judge(&mut points[..2 * dim], trial, value, heat);
+        });
     }
     Ok(store.tabulate(n * dim, |at| points[at / dim * width + at % dim])?)
 }

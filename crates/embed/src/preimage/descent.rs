@@ -58,9 +58,12 @@ pub(super) fn minimise(objective: &Objective, targets: &[f64]) -> Result<Array<f
             out[0] = objective.value(image, target);
             out[1] = step(objective, image, target, &mut out[2..]);
         })?;
-        for (&s, found) in active.iter().zip(found.chunks_exact(2 + dim)) {
-            searches[s].advance(&mut points[3 * s * dim..][..3 * dim], found);
-        }
+        let all = searches.par_iter_mut().zip(points.par_chunks_mut(3 * dim)).enumerate();
+        all.with_min_len(64).for_each(|(s, (search, points))| {
+            if let Ok(i) = active.binary_search(&s) {
+                search.advance(points, &found[i * (2 + dim)..][..2 + dim]);
+            }
+        });
     }
     let winners = store.tabulate(n, |row| 3 * winner(&searches, row) as u32)?;
     Ok(store.gather(&points, dim, &winners)?)

@@ -83,6 +83,16 @@ fn walks_and_smoothing_are_powers_of_the_transition_matrix() {
 }
 
 #[test]
+fn a_table_that_is_read_in_many_parts_keeps_its_places_and_names_its_first_fault() {
+    let model = DiffusionMap::new().fit(sheet(700).view()).unwrap();
+    let mut values = Array2::from_shape_fn((700, 3301), |(i, j)| (3301 * i + j) as f64);
+    assert!(model.smooth(&values.view(), 0.0).unwrap().to_array() == values);
+    (values[[655, 3300]], values[[699, 0]]) = (f64::NAN, f64::NAN);
+    let refusal = model.smooth(&values.view(), 0.0).err().unwrap();
+    assert_mentions(&refusal.to_string(), &["row 655, column 3300"]);
+}
+
+#[test]
 fn smoothing_an_eigenvector_scales_it_even_at_placed_rows() {
     let model = Awkward::new().fit(10);
     for t in [1.0, 5.0, 200.0] {
