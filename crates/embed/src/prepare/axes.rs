@@ -3,19 +3,35 @@
 //! With few features `C` is formed and solved whole. Otherwise restarted block Lanczos, fully
 //! orthogonalised, takes a pass over the rows for each step, until every axis `v` of variance `θ`
 //! has `‖Cv − θv‖ ≤ max(1e-3·θ, 1e-12·θ₁)`. Axes that stand out from the noise are by then right
-//! to many more digits.
+//! to more digits.
+//!
+//! Sparse rows are multiplied in `f32`. One pass in `f64` then measures what that did to the
+//! residuals, and if it matters, as it does for very unequal variances, all is done again in `f64`.
 
 use faer::linalg::matmul::matmul;
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use heatwalk_linalg::dense_bytes;
+use rayon::prelude::*;
 
 use super::covariance::{Covariance, STRIP};
+use super::tiles::Tiles;
 use crate::Error;
 
 const TOLERANCE: f64 = 1e-3;
 const FLOOR: f64 = 1e-12;
 const MOST_STEPS: usize = 1000;
+
+/// Products in `f32` leave this share of each target to their rounding, and give up on a variance
+/// under that share of the largest.
+const MARGIN: f64 = 0.1;
+const FAINT: f64 = 1e-6;
+
+/// The random sums of the axes that the rounding is measured on.
+const PROBES: usize = 4;
+
+/// The features in one task of a product with the basis.
+const RUN: usize = 1024;
 
 /// Orthonormal columns, and the variance along each, largest first.
 pub(super) struct Axes {
@@ -32,7 +48,13 @@ impl Axes {
             if tall || width <= 2 * capacity(count, block) {
                 break;
             }
-            let axes = lanczos(covariance, count, block, seed)?;
+            let search = |tiles| lanczos(covariance, tiles, count, block, seed);
+            let tiles = Tiles::of(covariance)?;
+            let mut found = search(tiles.as_ref())?;
+            if found.is_none() && tiles.is_some() {
+                found = search(None)?;
+            }
+            let axes = found.ok_or(Error::PcaNotConverged)?;
             if block >= count || !axes.may_lack_copies(block) {
                 return Ok(axes);
             }
@@ -59,6 +81,24 @@ impl Axes {
             .any(|run| run[0] - run[block - 1] <= slack(run[0]) && run[0] - last > slack(run[0]))
     }
 
+    /// Whether the residuals are `rest·ends`, to well within the [`MARGIN`] of their targets.
+    fn have_residuals(
+        &self,
+        covariance: &Covariance,
+        rest: &Mat<f64>,
+        ends: MatRef<'_, f64>,
+        rng: &mut fastrand::Rng,
+    ) -> Result<bool, Error> {
+        let (count, variances) = (self.variances.len(), &self.variances);
+        let mix =
+            Mat::from_fn(count, PROBES, |i, _| (2.0 * rng.f64() - 1.0) / self.target(variances[i]));
+        let stretched = Mat::from_fn(count, PROBES, |i, j| variances[i] * mix[(i, j)]);
+        let mut product = Mat::zeros(rest.nrows(), PROBES);
+        covariance.multiply::<PROBES>((&self.vectors * &mix).as_ref(), product.as_mut())?;
+        let error = product - &self.vectors * stretched - rest * (ends * mix);
+        Ok(error.norm_l2() <= MARGIN / 3.0)
+    }
+
     fn target(&self, variance: f64) -> f64 {
         (TOLERANCE * variance).max(FLOOR * self.variances[0].max(1.0))
     }
@@ -70,7 +110,14 @@ fn capacity(count: usize, block: usize) -> usize {
 }
 
 /// Keeps `CV = VH + RE`, with `V` orthonormal, `R` orthogonal to it, and `E` picking its last block.
-fn lanczos(covariance: &Covariance, count: usize, block: usize, seed: u64) -> Result<Axes, Error> {
+/// Multiplies by the `tiles` if there are any. Gives nothing if the targets are out of reach.
+fn lanczos(
+    covariance: &Covariance,
+    tiles: Option<&Tiles>,
+    count: usize,
+    block: usize,
+    seed: u64,
+) -> Result<Option<Axes>, Error> {
     let (store, width) = (covariance.store, covariance.features.width());
     let (most, kept) = (capacity(count, block), count + 2 * block);
     let _room = store.reserve(dense_bytes(most) + 8 * (width * (count + 5 * block)) as u64)?;
@@ -90,7 +137,11 @@ fn lanczos(covariance: &Covariance, count: usize, block: usize, seed: u64) -> Re
         basis.rb_mut().subcols_mut(size, block).copy_from(&rest);
         for first in (0..block).step_by(STRIP) {
             let strip = basis.rb().subcols(size + first, STRIP);
-            covariance.multiply(strip, rest.subcols_mut(first, STRIP))?;
+            let out = rest.subcols_mut(first, STRIP);
+            match tiles {
+                Some(tiles) => tiles.multiply(strip, out)?,
+                None => covariance.multiply::<STRIP>(strip, out)?,
+            }
         }
         size += block;
         let overlaps = remove(basis.rb().subcols(0, size), rest.as_mut());
@@ -101,11 +152,20 @@ fn lanczos(covariance: &Covariance, count: usize, block: usize, seed: u64) -> Re
         }
 
         let ritz = Axes::leading(projected.submatrix(0, 0, size, size), kept.min(size))?;
-        let residuals = &rest * ritz.vectors.submatrix(size - block, 0, block, count);
-        if residuals.col_iter().zip(&ritz.variances).all(|(r, &v)| r.norm_l2() <= ritz.target(v)) {
-            drop(residuals);
+        let ends = ritz.vectors.submatrix(size - block, 0, block, count);
+        let share = if tiles.is_some() { 1.0 - MARGIN } else { 1.0 };
+        // The last axis is the likeliest to fail.
+        let is_met =
+            |i: usize| (&rest * ends.col(i)).norm_l2() <= share * ritz.target(ritz.variances[i]);
+        if (0..count).rev().all(is_met) {
             let vectors = basis.rb().subcols(0, size) * ritz.vectors.subcols(0, count);
-            return Ok(Axes { variances: ritz.variances[..count].to_vec(), vectors });
+            let axes = Axes { variances: ritz.variances[..count].to_vec(), vectors };
+            let holds =
+                tiles.is_none() || axes.have_residuals(covariance, &rest, ends, &mut rng)?;
+            return Ok(holds.then_some(axes));
+        }
+        if tiles.is_some() && size >= kept && ritz.variances[count - 1] < FAINT * largest {
+            break;
         }
         if size + block > most {
             for first in (0..width).step_by(256) {
@@ -118,13 +178,24 @@ fn lanczos(covariance: &Covariance, count: usize, block: usize, seed: u64) -> Re
             size = kept;
         }
     }
-    Err(Error::PcaNotConverged)
+    Ok(None)
 }
 
 /// Takes from `block` its part in the span of `basis`, and returns that part's coefficients.
 fn remove(basis: MatRef<'_, f64>, block: MatMut<'_, f64>) -> Mat<f64> {
-    let overlaps = basis.transpose() * block.rb();
-    matmul(block, Accum::Add, basis, &overlaps, -1.0, Par::Seq);
+    let (mut tasks, mut left) = (Vec::new(), block);
+    for first in (0..basis.nrows()).step_by(RUN) {
+        let rows = RUN.min(left.nrows());
+        let (part, later) = left.split_at_row_mut(rows);
+        tasks.push((basis.subrows(first, rows), part));
+        left = later;
+    }
+    let parts: Vec<_> =
+        tasks.par_iter().map(|(basis, part)| basis.transpose() * part.rb()).collect();
+    let overlaps = parts.into_iter().reduce(|a, b| a + b).expect("there are features");
+    tasks
+        .into_par_iter()
+        .for_each(|(basis, part)| matmul(part, Accum::Add, basis, &overlaps, -1.0, Par::Seq));
     overlaps
 }
 

@@ -8,11 +8,10 @@ use std::ops::Range;
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use heatwalk_store::{Rows, Store};
+use heatwalk_store::{Rows, Store, simd};
 
-use super::features::Features;
+use super::features::{Features, Terms, combine, multiply_add};
 use super::pass::{add, pass};
-use super::sparse_tile::SparseTile;
 use crate::Error;
 
 /// Vectors in a product. More would find the axes in fewer passes, but fall out of the cache.
@@ -56,38 +55,40 @@ impl Covariance<'_> {
         Ok(sum)
     }
 
-    /// Sets `out` to `C` times the [`STRIP`] columns of `block`.
-    pub fn multiply(&self, block: MatRef<'_, f64>, mut out: MatMut<'_, f64>) -> Result<(), Error> {
+    /// Sets `out` to `C` times the `N` columns of `block`.
+    pub fn multiply<const N: usize>(
+        &self,
+        block: MatRef<'_, f64>,
+        mut out: MatMut<'_, f64>,
+    ) -> Result<(), Error> {
         let (width, share) = (self.features.width(), 1.0 / self.rows.shape().0 as f64);
-        let mut given = Strips::zeros(width);
-        given.matrix().copy_from(block.transpose());
+        let mut given = vec![[0.0; N]; width];
+        transposed(&mut given).copy_from(block.transpose());
         let part = |run: Range<usize>| {
-            let mut sum = Strips::zeros(width);
-            if let Some(sparse) = self.rows.sparse() {
-                let mut tile = SparseTile::new(width, sparse.n_entries() / self.rows.shape().0);
-                self.features.for_each(self.rows, run.clone(), |row, terms| {
-                    tile.push(terms);
-                    if tile.is_full() || row + 1 == run.end {
-                        tile.drain(given.rows(), sum.rows_mut());
-                    }
-                })?;
+            let mut sum = vec![[0.0; N]; width];
+            if self.rows.sparse().is_some() {
+                self.features
+                    .for_each(self.rows, run, |_, terms| add_row(terms, &given, &mut sum))?;
             } else {
                 self.for_each_tile(run, |tile| {
                     let scores = block.transpose() * tile;
-                    matmul(sum.matrix(), Accum::Add, scores, tile.transpose(), 1.0, Par::Seq);
+                    matmul(
+                        transposed(&mut sum),
+                        Accum::Add,
+                        scores,
+                        tile.transpose(),
+                        1.0,
+                        Par::Seq,
+                    );
                 })?;
             }
             Ok(sum)
         };
-        let tile = match self.rows.sparse() {
-            Some(_) => SparseTile::BYTES,
-            None => 8 * width * self.tile_rows(),
-        };
-        let mut sum =
-            pass(self.store, self.rows, 8 * width * STRIP + tile, part, |total, part| {
-                add(total.rows_mut().as_flattened_mut(), part.rows().as_flattened());
-            })?;
-        out.copy_from(sum.matrix().transpose());
+        let bytes = 8 * width * (N + self.tile_rows());
+        let mut sum = pass(self.store, self.rows, bytes, part, |total, part| {
+            add(total.as_flattened_mut(), part.as_flattened());
+        })?;
+        out.copy_from(transposed(&mut sum).transpose());
         out *= share;
         matmul(out, Accum::Add, &self.means, self.means.transpose() * block, -1.0, Par::Seq);
         Ok(())
@@ -116,29 +117,22 @@ impl Covariance<'_> {
     }
 }
 
-/// A block by rows, each on cache lines of its own.
-struct Strips(Vec<Strip>);
+/// Adds `zzᵀ·block` to `sum`, for the row `z` that has these `terms`.
+fn add_row<const N: usize>(terms: &Terms, block: &[[f64; N]], sum: &mut [[f64; N]]) {
+    simd(
+        #[inline(always)]
+        || {
+            let mut scores = [0.0; N];
+            combine(&mut scores, terms, block);
+            for &(j, x) in terms {
+                sum[j] = multiply_add(x, scores, sum[j]);
+            }
+        },
+    );
+}
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(128))]
-struct Strip([f64; STRIP]);
-
-impl Strips {
-    fn zeros(rows: usize) -> Self {
-        Self(vec![Strip([0.0; STRIP]); rows])
-    }
-
-    fn rows(&self) -> &[[f64; STRIP]] {
-        bytemuck::cast_slice(&self.0)
-    }
-
-    fn rows_mut(&mut self) -> &mut [[f64; STRIP]] {
-        bytemuck::cast_slice_mut(&mut self.0)
-    }
-
-    /// The block, transposed.
-    fn matrix(&mut self) -> MatMut<'_, f64> {
-        let rows = self.0.len();
-        MatMut::from_column_major_slice_mut(self.rows_mut().as_flattened_mut(), STRIP, rows)
-    }
+/// The transpose of the block that has these `rows`.
+fn transposed<const N: usize>(rows: &mut [[f64; N]]) -> MatMut<'_, f64> {
+    let count = rows.len();
+    MatMut::from_column_major_slice_mut(rows.as_flattened_mut(), N, count)
 }

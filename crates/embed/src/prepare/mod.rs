@@ -1,9 +1,9 @@
 //! From users' rows to the Euclidean points that are searched, and back.
 //!
 //! Periodic columns are laid on circles, columns are standardized, rows are projected on their
-//! principal axes, and the metric puts them on the unit sphere. Fitting streams over the rows and
-//! holds nothing that grows with their number. A point depends on its row alone, to the bit,
-//! whether that is sparse or dense.
+//! principal axes, and the metric puts them on the unit sphere. Fitting streams over the rows, and
+//! only the PCA of sparse ones copies them. A point depends on its row alone, to the bit, whether
+//! that is sparse or dense.
 
 mod axes;
 mod covariance;
@@ -13,10 +13,10 @@ mod numbers;
 mod pass;
 mod pca;
 mod recipe;
-mod sparse_tile;
 mod sphere;
 #[cfg(test)]
 mod tests;
+mod tiles;
 
 use std::ops::Range;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use heatwalk_store::{Rows, Store};
+use heatwalk_store::{Interrupt, Rows, Store};
 use rayon::prelude::*;
 
 use crate::Error;
@@ -34,6 +34,7 @@ pub(super) fn pass<T: Send>(
 
     let mut total: Option<T> = None;
     for wave in runs.chunks(threads) {
+        Interrupt::check()?;
         for result in wave.par_iter().cloned().map(&part).collect::<Vec<_>>() {
             match &mut total {
                 Some(total) => merge(total, result?),

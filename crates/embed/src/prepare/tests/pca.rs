@@ -1,10 +1,12 @@
 //! Principal components against a singular value decomposition.
 
 use faer::Mat;
-use heatwalk_store::Bytes;
+use heatwalk_store::{Bytes, Interrupt};
 use ndarray::Array1;
 
-use super::super::Pca;
+use super::super::covariance::{Covariance, STRIP};
+use super::super::tiles::Tiles;
+use super::super::{Features, Moments, Pca};
 use super::*;
 
 /// Checks all that [`Pca`] promises of `rows`, whose values less a constant are `x`.
@@ -59,6 +61,40 @@ fn few_rows_or_a_low_rank_give_every_axis() {
 }
 
 #[test]
+fn sparse_rows_reach_the_stated_residual_however_unequal_the_variances() {
+    // From those that single precision resolves to those that it cannot.
+    for size in [1.0, 30.0, 300.0, 1e5] {
+        let mut x = noise((150, 600), 0.3, 2);
+        x.slice_mut(ndarray::s![3.., ..]).mapv_inplace(|x| x / size);
+        check(&sparse(&x), &x, 20, 1.01e-3);
+    }
+}
+
+#[test]
+fn many_tiles_and_bands_give_the_product_of_double_precision() {
+    let (rows, store) = (sparse(&noise((2300, 4200), 0.02, 3).abs()), Store::new());
+    let features = Features::new(4200, &[]);
+    let moments = Moments::of(&store, &rows, &features).unwrap();
+    let means = Mat::from_fn(4200, 1, |j, _| moments[j].mean());
+    let covariance = Covariance { store: &store, rows: &rows, features, means };
+    let entries = noise((4200, STRIP), 1.0, 4) + 0.5;
+    let block = Mat::from_fn(4200, STRIP, |j, l| entries[(j, l)]);
+    let (mut exact, mut rough) = (block.clone(), block.clone());
+    covariance.multiply::<STRIP>(block.as_ref(), exact.as_mut()).unwrap();
+    Tiles::of(&covariance).unwrap().unwrap().multiply(block.as_ref(), rough.as_mut()).unwrap();
+    assert!((&rough - &exact).norm_l2() < 1e-5 * exact.norm_l2());
+}
+
+#[test]
+fn an_interrupt_stops_the_fit() {
+    let (x, interrupt) = (mixed(60, 9), Interrupt::default());
+    interrupt.raise();
+    let pool = rayon::ThreadPoolBuilder::new().start_handler(move |_| interrupt.attach());
+    let result = pool.build().unwrap().install(|| Pca::fit(&Store::new(), &x.view(), 2, 0));
+    assert!(matches!(result, Err(Error::Store(heatwalk_store::Error::Interrupted))));
+}
+
+#[test]
 fn an_eigenvalue_with_more_copies_than_a_block_is_found_in_full() {
     // Indicators of 40 large and 200 small categories.
     let x = Array2::from_shape_fn((240, 800), |(i, j)| {
@@ -91,7 +127,7 @@ fn standardizing_comes_first_and_a_plane_comes_back_whole() {
 
 #[test]
 fn any_number_of_threads_and_a_budget_give_the_same_bits() {
-    let (tall, wide) = (mixed(4000, 30), mixed(300, 600));
+    let (tall, wide) = (mixed(4000, 30), mixed(300, 1100));
     for rows in [&tall.view() as &dyn Rows, &wide.view(), &sparse(&wide)] {
         let stores = [(1, Store::new()), (3, Store::with_budget(Bytes(212 << 20)))];
         let [one, three] = stores.map(|(threads, store)| {
