@@ -6,6 +6,8 @@
 mod distances;
 mod entries;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use heatwalk_kdtree::{Kernel, LocalKernel};
 use heatwalk_linalg::Components;
 use heatwalk_store::{Array, Packed, Rows, Sparse, Store};
@@ -15,7 +17,7 @@ pub(crate) use entries::{Reader, check};
 use entries::{copies, select, symmetrise};
 
 use crate::groups::{ANY_EDGE, Census, Core, Layout, split, stray_size};
-use crate::kernel::FixedBandwidth;
+use crate::kernel::{FixedBandwidth, checked};
 use crate::members::{Members, Merged};
 use crate::{DiffusionMap, Disconnected, Error, Precomputed, Report};
 
@@ -33,6 +35,8 @@ pub(crate) struct Network {
     pub diagonal: Option<Array<f64>>,
     /// The scaled entries of the weightless points, by the others' numbers. Distances are squared.
     pub weightless: Sparse<f64>,
+    /// The affinities that were dropped as negligible.
+    dropped: usize,
 }
 
 impl DiffusionMap {
@@ -51,8 +55,9 @@ impl DiffusionMap {
             Precomputed::Distance => copies(store, matrix, largest)?,
         };
         let mut merged = Merged::new(store, store.copy(&firsts)?, weights, self.epsilon.is_some())?;
+        let dropped = AtomicUsize::new(0);
         let (links, fixed) = match kind {
-            Precomputed::Affinity => (affinities(store, matrix, scale, report)?, None),
+            Precomputed::Affinity => (affinities(store, (matrix, scale), &dropped, report)?, None),
             Precomputed::Distance => {
                 self.distances(store, (matrix, scale), &firsts, &merged, report)?
             }
@@ -108,12 +113,10 @@ impl DiffusionMap {
             (_, None) => {
                 let (m, distances) =
                     (self.neighbor_count(count)?, renumbered(0..count, links.n_entries())?);
-                let (kernel, packed) = LocalKernel::of_distances(store, &distances, m)?;
-                if let Some(point) = kernel.underflow() {
-                    return Err(Error::RangeTooWide { row: members.first_row[point] as usize });
-                }
+                let (kernel, packed) =
+                    checked(LocalKernel::of_distances(store, &distances, m)?, &members)?;
                 report.neighbors = Some(m);
-                (Some(Kernel::Local(kernel)), packed)
+                (Some(kernel), packed)
             }
         };
         let weightless = match &kernel {
@@ -122,7 +125,8 @@ impl DiffusionMap {
             }
             _ => renumbered(count..members.first_row.len(), 0)?,
         };
-        Ok((Network { members, kernel, scale, diagonal, weightless }, packed))
+        let dropped = dropped.into_inner();
+        Ok((Network { members, kernel, scale, diagonal, weightless, dropped }, packed))
     }
 
     /// Leaves the small components of a `network` out, as `disconnected` says.
@@ -140,6 +144,12 @@ impl DiffusionMap {
             (count, _) if count == matrix.n_rows() => return Err(Error::NoEdges),
             (_, Disconnected::Error) => return Err(split(members, &groups)),
             _ => {}
+        }
+        if network.dropped > 0 {
+            report.warnings.push(format!(
+                "{} affinities under {NEGLIGIBLE:e} of the largest count as no link, which may be what splits the graph",
+                network.dropped
+));
         }
         let census = Census::of(store, members, &groups)?;
         // If most of the graph is in small components, it is simply many of them.
@@ -159,16 +169,20 @@ impl DiffusionMap {
     }
 }
 
-/// The affinities, scaled and made symmetric.
+/// The affinities, scaled and made symmetric. Adds the negligible ones to `dropped`.
 fn affinities(
     store: &Store,
-    matrix: &dyn Rows,
-    scale: f64,
+    (matrix, scale): (&dyn Rows, f64),
+    dropped: &AtomicUsize,
     report: &mut Report,
 ) -> Result<Sparse<f64>, Error> {
     let given = select(store, (matrix, Precomputed::Affinity), |_, entries| {
         entries.iter_mut().for_each(|entry| entry.1 *= scale);
+        let before = entries.len();
         entries.retain(|entry| entry.1 >= NEGLIGIBLE);
+        if entries.len() < before {
+            dropped.fetch_add(before - entries.len(), Relaxed);
+        }
     })?;
     let (both, [alone, unequal]) = symmetrise(store, given, f64::max)?;
     report.symmetrised = alone + unequal;
