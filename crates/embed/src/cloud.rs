@@ -5,15 +5,11 @@
 use heatwalk_kdtree::Index;
 use heatwalk_store::{Array, Rows, Store};
 use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_128;
 
-use crate::distinct::keep_rows;
+use crate::distinct::{first_occurrences, keep_rows};
 use crate::members::{Members, Merged};
 use crate::prepare::Preparation;
 use crate::{DiffusionMap, Error};
-
-/// Indices are 32 bits wide, with a few values to spare.
-const MOST_ROWS: usize = 4_000_000_000;
 
 /// The points. Those past the index's last are the weightless ones.
 pub(crate) struct Cloud {
@@ -89,36 +85,4 @@ impl Space {
 /// The power of two that brings the largest of the finite `values` near 2⁴⁰⁰.
 fn scale_for(values: &[f64]) -> f64 {
     2f64.powi((400.0 - heatwalk_kdtree::largest(values).log2()).min(1000.0) as i32)
-}
-
-/// The numbers of rows and columns, if a fit can take them.
-pub(crate) fn check_shape(rows: &dyn Rows) -> Result<(usize, usize), Error> {
-    match rows.shape() {
-        (rows, columns) if rows == 0 || columns == 0 => Err(Error::Empty { rows, columns }),
-        (1, _) => Err(Error::OnePoint),
-        (rows, _) if rows > MOST_ROWS => Err(Error::TooManyRows { rows, limit: MOST_ROWS }),
-        shape => Ok(shape),
-    }
-}
-
-/// For each row, the first row that equals it. Rows are told apart by a 96-bit hash, so that none
-/// is read out of order. Among a billion rows, two different ones share it once in 10¹¹ runs.
-pub(crate) fn first_occurrences(
-    store: &Store,
-    points: &[f64],
-    dim: usize,
-) -> Result<Array<u32>, Error> {
-    let n = points.len() / dim;
-    let hash = |row: usize| xxh3_128(bytemuck::cast_slice(&points[row * dim..][..dim]));
-    let mut keys = store.tabulate(n, |row| hash(row) << 32 | row as u128)?;
-    keys.par_sort_unstable();
-
-    let mut firsts = store.tabulate(n, |row| row as u32)?;
-    for block in firsts.blocks(1) {
-        for equal in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
-            let copies = equal[1..].iter().map(|&key| key as u32 as usize);
-            copies.filter(|row| block.contains(row)).for_each(|row| firsts[row] = equal[0] as u32);
-        }
-    }
-    Ok(firsts)
 }

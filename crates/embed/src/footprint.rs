@@ -4,13 +4,10 @@ use heatwalk_kdtree::{FixedKernel, Index, LocalKernel};
 use heatwalk_linalg::{Solver, block_width, dense_bytes};
 use heatwalk_store::{Bytes, Demand, Rows, Store};
 
-use crate::cloud::{Cloud, check_shape};
+use crate::cloud::Cloud;
 use crate::kernel::FixedBandwidth;
 use crate::spacing::{SAMPLE, Spacing, default_neighbors};
 use crate::{DiffusionMap, Epsilon, Error, Lazy, Precomputed};
-
-/// The most coordinates that a point has once it is prepared.
-const MOST_COLUMNS: usize = 1 << 22;
 
 /// What a fit is expected to take, if the rows are all distinct.
 #[derive(Clone, Copy, Debug)]
@@ -31,9 +28,9 @@ pub struct Estimate {
 /// The points of a job.
 #[derive(Clone, Copy)]
 pub(crate) struct Size {
-    n: usize,
+    pub n: usize,
     /// Zero for a precomputed graph.
-    dim: usize,
+    pub dim: usize,
 }
 
 impl Size {
@@ -98,6 +95,9 @@ impl DiffusionMap {
                         Error::NotFinite { row: s, column, value } => {
                             Error::NotFinite { row: row(s), column, value }
                         }
+                        Error::ZeroRow { row: s } => Error::ZeroRow { row: row(s) },
+                        Error::ConstantRow { row: s } => Error::ConstantRow { row: row(s) },
+                        Error::Overflow { row: s } => Error::Overflow { row: row(s) },
                         other => other,
                     }
                 });
@@ -122,7 +122,7 @@ impl DiffusionMap {
     }
 
     /// What is solved, if the rows of `input` are all distinct.
-    fn size(&self, input: &dyn Rows) -> Size {
+    pub(crate) fn size(&self, input: &dyn Rows) -> Size {
         let (rows, columns) = input.shape();
         let dim = if self.precomputed.is_some() { 0 } else { self.recipe.dim(columns) };
         Size { n: rows.min(self.sample.unwrap_or(rows)), dim }
@@ -143,25 +143,6 @@ impl DiffusionMap {
             _ => return self.usual_entries(self.size(input)),
         };
         Entries { mean, most: mean }
-    }
-
-    /// The shape of `points`, if nothing in it or in the options rules a fit out.
-    pub(crate) fn check_against(&self, points: &dyn Rows) -> Result<(usize, usize), Error> {
-        self.check()?;
-        let shape @ (rows, columns) = check_shape(points)?;
-        if self.precomputed.is_some() && rows != columns {
-            return Err(Error::NotSquare { rows, columns });
-        }
-        if self.precomputed.is_some() && points.sparse().is_some() && self.size(points).n < rows {
-            return Err(Error::SampledGraph);
-        }
-        self.recipe.check(rows, columns)?;
-        if self.size(points).dim > MOST_COLUMNS {
-            return Err(Error::TooManyColumns { columns, limit: MOST_COLUMNS });
-        }
-        self.columns(self.size(points).n)?;
-        self.neighbor_count(self.size(points).n)?;
-        Ok(shape)
     }
 
     /// Prepares `store` for the points stage, and for a usual kernel after it.

@@ -93,11 +93,11 @@ impl Layout {
     pub fn without(
         store: &Store,
         n: usize,
-        is_stray: impl Fn(usize) -> bool,
+        is_stray: impl Fn(usize) -> bool + Sync,
     ) -> Result<Self, Error> {
-        let mut points = store.collect((0..n as u32).filter(|&i| !is_stray(i as usize)))?;
+        let mut points = store.indices(n, |i| !is_stray(i))?;
         let nodes = points.len();
-        (0..n as u32).filter(|&i| is_stray(i as usize)).try_for_each(|stray| points.push(stray))?;
+        points.extend_from_slice(&store.indices(n, is_stray)?)?;
         Ok(Self { places: store.invert(&points, n)?, points, ties: store.zeros(0)?, nodes })
     }
 

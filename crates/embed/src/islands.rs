@@ -113,7 +113,7 @@ fn tie_islands(
     store: &Store,
     cloud: &Cloud,
     groups: &Components,
-    is_island: impl Fn(usize) -> bool,
+    is_island: impl Fn(usize) -> bool + Sync,
 ) -> Result<Array<[u32; 2]>, Error> {
     let mut links = store.zeros::<Link>(0)?;
     loop {

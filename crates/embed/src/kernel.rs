@@ -1,6 +1,6 @@
 //! Choosing the kernel of a cloud and building its matrix, unless that is hopeless.
 
-use heatwalk_kdtree::{FixedKernel, Index, Kernel, LocalKernel};
+use heatwalk_kdtree::{FixedKernel, Kernel, LocalKernel};
 use heatwalk_store::{Bytes, Checkpoint, Packed, Sparse, Store};
 
 use crate::cloud::Cloud;
@@ -43,8 +43,9 @@ impl DiffusionMap {
                 (Kernel::Fixed(kernel), kernel.matrix(store, &cloud.index, room)?)
             }
             None => {
-                let lists = neighbor_lists(store, &mut cloud.index, m)?;
-                checked(LocalKernel::of_index(store, &cloud.index, lists, m)?, &cloud.members)?
+                let built = LocalKernel::new(store, &cloud.index, m)?;
+                cloud.index.rest();
+                checked(built, &cloud.members)?
             }
         };
         if let Some(checkpoint) = checkpoint {
@@ -93,17 +94,6 @@ impl DiffusionMap {
         // The margin covers the sampling error.
         Ok((kernel, (1.1 * entries).ceil() as usize))
     }
-}
-
-/// Each point's `m` nearest others. The `index` is left at rest.
-pub(crate) fn neighbor_lists(
-    store: &Store,
-    index: &mut Index,
-    m: usize,
-) -> Result<Sparse<f64>, Error> {
-    let lists = index.nearest(store, index, m)?;
-    index.rest();
-    Ok(lists)
 }
 
 /// A local kernel and its matrix, unless the width of one of the `members` underflowed.

@@ -36,6 +36,7 @@ mod graph;
 mod groups;
 mod islands;
 mod kernel;
+mod limits;
 mod matched;
 mod members;
 mod model;

@@ -42,10 +42,12 @@ impl Merged {
     ) -> Result<Self, Error> {
         let n = firsts.len();
         // The sum and the number of the positive weights of each first row's copies.
-        let mut totals = store.zeros::<[f64; 2]>(n)?;
+        let mut totals = store.tabulate(n, |row| [shares[row], f64::from(shares[row] > 0.0)])?;
+        let copies = store.indices(n, |row| firsts[row] as usize != row)?;
         for block in totals.blocks(1) {
             let (totals, within) = (&mut *totals, |first: u32| block.contains(&(first as usize)));
-            for (&first, &weight) in firsts.iter().zip(&*shares).filter(|row| within(*row.0)) {
+            let copies = copies.iter().map(|&row| (firsts[row as usize], shares[row as usize]));
+            for (first, weight) in copies.filter(|copy| within(copy.0)) {
                 let [sum, count] = &mut totals[first as usize];
                 (*sum, *count) = (*sum + weight, *count + f64::from(weight > 0.0));
             }
@@ -55,14 +57,13 @@ impl Merged {
         }
         let weight = |[sum, count]: [f64; 2]| if copies_count { sum } else { sum / count.max(1.0) };
         let weight_of_first = store.tabulate(n, |row| weight(totals[row]))?;
-        drop(totals);
+        drop((totals, copies));
 
-        let (mut weighted, mut weightless) = (store.with_capacity(n)?, store.with_capacity(0)?);
-        for (row, (&first, &weight)) in (0..).zip(firsts.iter().zip(&*weight_of_first)) {
-            if first == row {
-                if weight > 0.0 { &mut weighted } else { &mut weightless }.push(row)?;
-            }
-        }
+        let points = |weighted: bool| {
+            let (firsts, weights) = (&*firsts, &*weight_of_first);
+            store.indices(n, |row| firsts[row] as usize == row && (weights[row] > 0.0) == weighted)
+        };
+        let (weighted, weightless) = (points(true)?, points(false)?);
         match (weighted.len(), weightless.len()) {
             (1, 0) => Err(Error::IdenticalPoints { rows: n }),
             (0 | 1, _) => Err(Error::TooFewWeighted),

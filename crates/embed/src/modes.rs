@@ -42,6 +42,9 @@ pub(crate) fn rank_components(
     weights: &[f64],
     first_row: &[u32],
 ) -> Vec<usize> {
+    if laplacian.component_mass().len() == 1 {
+        return vec![0];
+    }
     let mut parts = vec![(0.0, u32::MAX); laplacian.component_mass().len()];
     for ((&part, weight), &row) in laplacian.labels().iter().zip(weights).zip(first_row) {
         let part = &mut parts[part as usize];

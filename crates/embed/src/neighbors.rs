@@ -8,7 +8,7 @@ use heatwalk_store::{Rows, Sparse, Store};
 use crate::choices::invalid;
 use crate::cloud::Cloud;
 use crate::graph::matrix;
-use crate::kernel::{checked, neighbor_lists};
+use crate::kernel::checked;
 use crate::members::read_weights;
 use crate::{DiffusionMap, Error, Matrix, Metric};
 
@@ -44,7 +44,8 @@ impl DiffusionMap {
             Cloud::new(store, points, read_weights(store, None, n)?, self)?;
         let (point_of_row, m) = (&*members.point_of_row, self.neighbor_count(index.n_points())?);
         let recall = if self.exact_neighbors { None } else { index.relax(store, m, self.seed)? };
-        let lists = neighbor_lists(store, &mut index, m)?;
+        let lists = index.nearest(store, &index, m)?;
+        index.rest();
 
         let by_row = Sparse::<f32>::build(
             store,

@@ -13,6 +13,9 @@ use rayon::prelude::*;
 use crate::groups::ANY_EDGE;
 use crate::{Error, Report};
 
+/// Nodes in one parallel task.
+const RUN: usize = 4096;
+
 /// The factors `s` of a kernel `matrix` and its `diagonal`, which is all ones unless it is given.
 pub(crate) fn factors(
     store: &Store,
@@ -44,8 +47,10 @@ pub(crate) fn factors(
     let mut factors = store.tabulate(n, |i| weights[i] / densities[i].powf(alpha))?;
     // A common factor changes nothing, and this one brings the degrees near 1.
     let degree = |i: usize| factors[i] * factors[i] * densities[i] / weights[i];
-    let unit = ((0..n).map(degree).sum::<f64>() / n as f64).sqrt().recip();
-    factors.iter_mut().for_each(|factor| *factor *= unit);
+    let of_run = |run: usize| (run * RUN..n.min((run + 1) * RUN)).map(degree).sum::<f64>();
+    let total: f64 = store.tabulate(n.div_ceil(RUN), of_run)?.iter().sum();
+    let unit = (total / n as f64).sqrt().recip();
+    factors.par_iter_mut().with_min_len(RUN).for_each(|factor| *factor *= unit);
     Ok(factors)
 }
 

@@ -1,11 +1,13 @@
 //! The fixed kernel, `W_ij = exp(−r²/ε)` down to a cutoff: one radius search.
 
-use heatwalk_store::{Error, Packed, Store, simd};
+use heatwalk_store::{Error, PACK, Packed, Store, simd};
 use rayon::prelude::*;
 
 use crate::Index;
 use crate::gaussian::{NEGLIGIBLE, decay};
+use crate::index::Kind;
 use crate::search::Search;
+use crate::tree::Profile;
 
 /// A Gaussian kernel of one bandwidth.
 #[derive(Clone, Copy, Debug)]
@@ -46,9 +48,12 @@ impl FixedKernel {
 
     /// The kernel without its diagonal, which is 1. Room is made for `entries` a row at first.
     pub fn matrix(&self, store: &Store, index: &Index, entries: usize) -> Result<Packed, Error> {
-        let ((search, run), n) = (Search::plan(store, index, index, entries)?, index.n_points());
-        let expected = n * entries / if index.is_high_dimensional() { 1 } else { 2 };
-        Packed::build_in_runs(store, (n, run), expected, search, |search, rows, out| {
+        let n = index.n_points();
+        if let Kind::Tree(tree) = &index.0 {
+            return tree.matrix(store, self, n * entries / 2);
+        }
+        let (search, run) = Search::plan(store, index, index, entries)?;
+        Packed::build_in_runs(store, (n, run), n * entries, search, |search, rows, out| {
             let found = search.within(rows, |_| self.limit);
             simd(
                 #[inline(always)]
@@ -62,5 +67,22 @@ impl FixedKernel {
                 },
             );
         })
+    }
+}
+
+impl Profile for FixedKernel {
+    #[inline(always)]
+    fn reach(&self, _: usize) -> f64 {
+        self.limit
+    }
+
+    #[inline(always)]
+    fn longest_reach(&self, _: usize) -> f64 {
+        self.limit
+    }
+
+    #[inline(always)]
+    fn exponents(&self, _: usize, _: usize, distances: [f64; PACK]) -> [f64; PACK] {
+        std::array::from_fn(|r| distances[r] * self.epsilon.recip())
     }
 }

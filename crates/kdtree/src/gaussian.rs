@@ -20,6 +20,13 @@ pub(crate) fn decay(x: f64) -> f32 {
     f64::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 52)) as f32
 }
 
+/// [`decay`], or zero where that is negligible.
+#[inline(always)]
+pub(crate) fn stored_decay(x: f64) -> f32 {
+    let weight = decay(x);
+    if weight >= NEGLIGIBLE as f32 { weight } else { 0.0 }
+}
+
 #[test]
 fn decay_is_the_exponential_to_single_precision() {
     for x in (0..8000).map(|i| f64::from(i) / 100.0) {

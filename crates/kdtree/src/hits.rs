@@ -1,13 +1,15 @@
 //! [`Hits`]: a query's results, in buffers that are kept between searches.
 
-use crate::tree::{Mask, bits};
+use pulp::{Simd, WithSimd};
+
+use crate::tree::{Mask, bits, tally};
 use crate::{LEAF, Lanes};
 
 /// Squared distances within this factor tie: a relative 1e-9 in the distance.
 pub(crate) const TIE: f64 = 1.0 + 2e-9;
 
 /// Ties may swell a list to this many times m.
-const MOST_TIES: usize = 4;
+pub(crate) const MOST_TIES: usize = 4;
 
 /// The points found for one query.
 #[derive(Default)]
@@ -99,8 +101,41 @@ impl Hits {
 
 /// The `rank`-th smallest of `distances`, counting from 1, or the largest if there are fewer.
 pub fn ranked(distances: &[f64], rank: usize, scratch: &mut Vec<u64>) -> f64 {
+    if distances.len() <= LEAF {
+        return pulp::Arch::new().dispatch(Ranked { distances, rank });
+    }
     // Non-negative floats sort as their bits do, and integers compare faster.
     scratch.clear();
     scratch.extend_from_slice(bytemuck::cast_slice(distances));
     f64::from_bits(*scratch.select_nth_unstable(rank.min(distances.len()) - 1).1)
+}
+
+/// The largest of a few `distances` that has fewer than `rank` below it. Comparing all pairs costs
+/// less than the mispredicted branches of a selection.
+struct Ranked<'a> {
+    distances: &'a [f64],
+    rank: usize,
+}
+
+impl WithSimd for Ranked<'_> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> f64 {
+        let (mut lanes, mut below) = ([0.0; LEAF], [0; LEAF]);
+        lanes[..self.distances.len()].copy_from_slice(self.distances);
+        let (lanes, below) = (S::as_simd_f64s(&lanes).0, S::as_mut_simd_u64s(&mut below).0);
+        for &other in self.distances {
+            for (below, &own) in below.iter_mut().zip(lanes) {
+                let is_below = simd.less_than_f64s(simd.splat_f64s(other), own);
+                *below = tally(simd, *below, is_below);
+            }
+        }
+        let (rank, mut best) = (simd.splat_u64s(self.rank as u64), simd.splat_f64s(0.0));
+        for (&below, &own) in below.iter().zip(lanes) {
+            best =
+                simd.select_f64s(simd.less_than_u64s(below, rank), simd.max_f64s(best, own), best);
+        }
+        simd.reduce_max_f64s(best)
+    }
 }

@@ -15,7 +15,9 @@ mod index;
 mod kernel;
 mod links;
 mod local;
+mod magnitude;
 mod search;
+mod symmetrise;
 mod tree;
 
 pub use fixed::FixedKernel;
@@ -24,14 +26,7 @@ pub use index::Index;
 pub use kernel::{Extender, Kernel, Row};
 pub use links::Link;
 pub use local::LocalKernel;
-
-/// The largest magnitude among `values`, or zero.
-pub fn largest(values: &[f64]) -> f64 {
-    use rayon::prelude::*;
-    // As bits, magnitudes sort in order.
-    let of_run = |run: &[f64]| run.iter().map(|x| x.abs().to_bits()).max().unwrap_or(0);
-    f64::from_bits(values.par_chunks(1 << 14).map(of_run).max().unwrap_or(0))
-}
+pub use magnitude::largest;
 
 /// The points in a leaf, and the queries answered together.
 const LEAF: usize = heatwalk_store::ROW_ALIGNMENT;

@@ -1,17 +1,19 @@
 //! The local kernel, `W_ij = exp(−2r²/(σ_i² + σ_j²))` where either point is among the other's m
 //! nearest, and `σ_i` is the distance to neighbour `⌈m/2⌉`.
 //!
-//! One search gives the lists. Only the links that are not mutual are then transposed.
+//! In a tree, one search measures each point's neighbourhood and a second gives the matrix.
+//! Otherwise the lists of neighbours are kept, and symmetrised.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use heatwalk_store::{Array, Error, Packed, Sparse, Store, simd};
-use rayon::prelude::*;
+use heatwalk_store::{Array, Error, PACK, Packed, Store};
 
 use crate::Index;
-use crate::gaussian::{NEGLIGIBLE, decay};
-use crate::hits::{Hits, TIE, ranked};
-use crate::search::Reaches;
+use crate::hits::{MOST_TIES, TIE, ranked};
+use crate::index::Kind;
+use crate::search::{Reaches, Search};
+use crate::tree::Profile;
 
 /// A Gaussian kernel whose bandwidth follows the spacing of one set of points.
 pub struct LocalKernel {
@@ -26,114 +28,37 @@ pub struct LocalKernel {
 impl LocalKernel {
     /// The kernel of `m` neighbours, `0 < m < n`, and its matrix without the diagonal, which is 1.
     pub fn new(store: &Store, index: &Index, m: usize) -> Result<(Self, Packed), Error> {
+        if let Kind::Tree(tree) = &index.0
+            && let Some(kernel) = Self::measure(store, index, m)?
+        {
+            let _span = tracing::debug_span!("link").entered();
+            let of_node = tree.summarise(store, |j| kernel.reaches[j], f64::max)?;
+            let (scales, reaches) = (&*kernel.scales, &*kernel.reaches);
+            // With more axes, the rows of a pack have fewer columns in common.
+            let expected = scales.len() * m * if tree.dim() <= 3 { 5 } else { 8 } / 8;
+            let matrix =
+                tree.matrix(store, &Local { scales, reaches, of_node: &of_node }, expected)?;
+            return Ok((kernel, matrix));
+        }
         Self::of_index(store, index, index.nearest(store, index, m)?, m)
     }
 
-    /// As [`Self::new`], from the `lists` that `index` found for its own points.
-    pub fn of_index(
-        store: &Store,
-        index: &Index,
-        lists: Sparse<f64>,
-        m: usize,
-    ) -> Result<(Self, Packed), Error> {
-        Self::of_lists(store, &lists, m, index.is_exact(), !index.is_high_dimensional())
-    }
-
-    /// The kernel of points whose squared `distances` to some others are known, and symmetric.
-    pub fn of_distances(
-        store: &Store,
-        distances: &Sparse<f64>,
-        m: usize,
-    ) -> Result<(Self, Packed), Error> {
-        let n = distances.n_rows();
-        let lists = Sparse::build(store, n, n * m, Default::default, |scratch, rows, out| {
-            let (hits, ranks): &mut (Hits, _) = scratch;
-            for i in rows {
-                hits.clear();
-                distances.view().entries(i).for_each(|(j, r)| hits.push(j as u32, r));
-                hits.keep_nearest(m, ranks);
-                out.add(hits.ids()).copy_from_slice(hits.distances());
+    /// The kernel, unless some point has so many ties that it cannot keep all within its reach.
+    fn measure(store: &Store, index: &Index, m: usize) -> Result<Option<Self>, Error> {
+        let _span = tracing::debug_span!("neighbours").entered();
+        let (n, is_cut) = (index.n_points(), AtomicBool::new(false));
+        let sizes = Search::rows(store, index, index, 1, |search, rows, out| {
+            let mut ranks = Vec::new();
+            for hits in search.nearest(rows, m) {
+                if hits.ids().len() >= MOST_TIES * m {
+                    is_cut.store(true, Relaxed);
+                }
+                out.push(0, scale_and_reach(hits.distances(), m, &mut ranks));
                 out.end_row();
             }
         })?;
-        Self::of_lists(store, &lists, m, false, false)
-    }
-
-    /// `lists` are `complete` if each holds all within its longest distance, ties aside, and
-    /// `overlap` if those of consecutive points are much the same.
-    fn of_lists(
-        store: &Store,
-        lists: &Sparse<f64>,
-        m: usize,
-        complete: bool,
-        overlap: bool,
-    ) -> Result<(Self, Packed), Error> {
-        let n = lists.n_rows();
-        let _span = tracing::debug_span!("symmetrise").entered();
-        let (entries, lists) = (lists.n_entries(), lists.view());
-        let (mut scales, mut reaches) = (store.zeros(n)?, store.zeros(n)?);
-        let both = scales.par_iter_mut().zip(&mut *reaches).enumerate();
-        both.for_each_init(Vec::new, |ranks, (i, (scale, reach))| {
-            let distances = lists.row(i).1;
-            *scale =
-                if distances.is_empty() { 1.0 } else { ranked(distances, m.div_ceil(2), ranks) };
-            *reach = distances.iter().fold(0.0, |most, &r| if r > most { r } else { most });
-        });
-
-        // Distances are symmetric to the bit, so j's reach mostly tells whether j lists i.
-        let reach: &[f64] = &reaches;
-        let one_sided = Sparse::<f64>::build(
-            store,
-            n,
-            entries / if overlap { 4 } else { 1 },
-            || (),
-            |(), rows, out| {
-                for i in rows {
-                    for (j, r) in lists.entries(i) {
-                        let unsure = r == reach[j] || !complete;
-                        if r > reach[j] || (unsure && !lists.row(j).0.contains(&(i as u32))) {
-                            out.push(j as u32, r);
-                        }
-                    }
-                    out.end_row();
-                }
-            },
-        )?
-        .transpose(store, n)?;
-
-        let expected = (entries + one_sided.n_entries()) / if overlap { 2 } else { 1 };
-        let one_sided = one_sided.view();
-        let scale: &[f64] = &scales;
-        let matrix = Packed::build(
-            store,
-            n,
-            expected,
-            Default::default,
-            |(widths, weights): &mut (Vec<_>, Vec<_>), rows, out| {
-                simd(
-                    #[inline(always)]
-                    || {
-                        for i in rows {
-                            for (columns, distances) in [lists.row(i), one_sided.row(i)] {
-                                widths.clear();
-                                widths.extend(columns.iter().map(|&j| scale[j as usize]));
-                                weights.resize(columns.len(), 0.0);
-                                for ((w, r), other) in
-                                    weights.iter_mut().zip(distances).zip(&*widths)
-                                {
-                                    *w = decay(exponent(*r, scale[i], *other));
-                                }
-                                out.add_some(columns, weights, |_, weight| {
-                                    weight >= NEGLIGIBLE as f32
-                                });
-                            }
-                            out.end_row();
-                        }
-                    },
-                );
-            },
-        )?;
-        Ok((Self::with(m, scales, reaches), matrix))
+        let column = |k: usize| store.tabulate(n, |i| sizes.view().row(i).1[0][k]);
+        (!is_cut.into_inner()).then(|| Ok(Self::with(m, column(0)?, column(1)?))).transpose()
     }
 
     pub(crate) fn with(m: usize, scales: Array<f64>, reaches: Array<f64>) -> Self {
@@ -162,6 +87,36 @@ impl LocalKernel {
     /// A point whose bandwidth is too small to compute with, if there is one.
     pub fn underflow(&self) -> Option<usize> {
         self.scales.iter().position(|&scale| scale < f64::MIN_POSITIVE)
+    }
+}
+
+/// `σ²` and the reach of a point whose neighbours are at these `distances`.
+pub(crate) fn scale_and_reach(distances: &[f64], m: usize, ranks: &mut Vec<u64>) -> [f64; 2] {
+    let scale = if distances.is_empty() { 1.0 } else { ranked(distances, m.div_ceil(2), ranks) };
+    [scale, distances.iter().fold(0.0, |most, &r| if r > most { r } else { most })]
+}
+
+struct Local<'a> {
+    scales: &'a [f64],
+    reaches: &'a [f64],
+    of_node: &'a [f64],
+}
+
+impl Profile for Local<'_> {
+    #[inline(always)]
+    fn reach(&self, point: usize) -> f64 {
+        self.reaches[point]
+    }
+
+    #[inline(always)]
+    fn longest_reach(&self, node: usize) -> f64 {
+        self.of_node[node]
+    }
+
+    #[inline(always)]
+    fn exponents(&self, first: usize, other: usize, distances: [f64; PACK]) -> [f64; PACK] {
+        let own = |r: usize| self.scales[(first + r).min(self.scales.len() - 1)];
+        std::array::from_fn(|r| exponent(distances[r], own(r), self.scales[other]))
     }
 }
 

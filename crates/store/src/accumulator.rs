@@ -40,9 +40,8 @@ impl<T: Copy + Default> Accumulator<T> {
             while select_unpredictable(slots[at].0 == FREE, key, slots[at].0) != key {
                 at = at.wrapping_add(0x9E37_79B9) & mask;
             }
-            let (old, mut sum) = slots[at];
-            change(&mut sum);
-            slots[at] = (key, sum);
+            let old = std::mem::replace(&mut slots[at].0, key);
+            change(&mut slots[at].1);
             used[len] = at as u32;
             len += usize::from(old == FREE);
         }

@@ -1,17 +1,16 @@
 //! [`Array`]: a slice of plain values on the heap, in anonymous pages, or mapped from a file.
 
 use std::fmt;
-use std::fs::File;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use bytemuck::Pod;
-use memmap2::{Mmap, MmapMut, MmapOptions};
+use memmap2::{MmapMut, MmapOptions};
 use rayon::prelude::*;
 
 use crate::pager::{CHUNK, Guard};
-use crate::{Bytes, Error, Lease, Store, scratch};
+use crate::{Bytes, Error, Lease, Mapped, Store, scratch};
 
 /// Arrays under this size are part of the overhead: they never spill.
 const TINY: usize = 1 << 12;
@@ -85,8 +84,7 @@ impl Store {
     /// A copy of `values`.
     pub fn copy<T: Pod + Send + Sync>(&self, values: &[T]) -> Result<Array<T>, Error> {
         let mut array = self.zeros(values.len())?;
-        let runs = array.par_chunks_mut(1 << 16).zip(values.par_chunks(1 << 16));
-        runs.for_each(|(to, from)| to.copy_from_slice(from));
+        copy_in_parallel(values, &mut array);
         Ok(array)
     }
 
@@ -98,31 +96,16 @@ impl Store {
         values.try_for_each(|value| array.push(value))?;
         Ok(array)
     }
-
-    /// The bytes of `file`, read on demand.
-    #[allow(unsafe_code)]
-    pub fn map(&self, file: &File) -> Result<Mapped, Error> {
-        let size = Bytes(file.metadata().map_or(0, |m| m.len()));
-        // SAFETY: the mapping is read-only and any bytes are valid `u8`s. As with every mapped
-        // file, nothing can stop another process from shortening it while it is read.
-        let pages = unsafe { Mmap::map(file) }.map_err(|cause| Error::Map { size, cause })?;
-        // SAFETY: the mapping is new, and `Mapped` drops it after the guard.
-        let _guard = self.window().map(|window| unsafe { window.guard(&pages, false) });
-        Ok(Mapped { _guard, pages, of_file: true, _store: self.clone() })
-    }
 }
 
-impl Store {
-    /// A copy of `bytes` that stands in for a mapped file.
-    pub fn map_copy(&self, bytes: &[u8]) -> Result<Mapped, Error> {
-        let (mut pages, size) = (anonymous(bytes.len())?, Bytes(bytes.len() as u64));
-        pages.copy_from_slice(bytes);
-        let pages = pages.make_read_only().map_err(|cause| Error::Map { size, cause })?;
-        Ok(Mapped { _guard: None, pages, of_file: false, _store: self.clone() })
-    }
+fn copy_in_parallel<T: Pod>(from: &[T], to: &mut [T]) {
+    const RUN: usize = 1 << 18;
+    let (from, to): (&[u8], &mut [u8]) = (bytemuck::cast_slice(from), bytemuck::cast_slice_mut(to));
+    let runs = to.par_chunks_mut(RUN).zip(from.par_chunks(RUN));
+    runs.for_each(|(to, from)| to.copy_from_slice(from));
 }
 
-fn anonymous(bytes: usize) -> Result<MmapMut, Error> {
+pub(crate) fn anonymous(bytes: usize) -> Result<MmapMut, Error> {
     huge(MmapOptions::new().len(bytes).no_reserve_swap().map_anon(), bytes)
 }
 
@@ -132,35 +115,6 @@ fn huge(pages: std::io::Result<MmapMut>, bytes: usize) -> Result<MmapMut, Error>
     #[cfg(target_os = "linux")]
     let _ = pages.advise(memmap2::Advice::HugePage);
     Ok(pages)
-}
-
-/// The bytes of a user's file, seen through a store's window.
-pub struct Mapped {
-    _guard: Option<Guard>,
-    pages: Mmap,
-    of_file: bool,
-    _store: Store,
-}
-
-impl Mapped {
-    /// Lets the resident pages go. They are read again if they are used again.
-    #[allow(unsafe_code)]
-    pub fn release(&self) {
-        if !self.of_file {
-            return;
-        }
-        // SAFETY: the mapping is of a file and was never written, so the same bytes come back.
-        #[cfg(unix)]
-        let _ = unsafe { self.pages.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
-    }
-}
-
-impl Deref for Mapped {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.pages
-    }
 }
 
 impl<T: Pod> Array<T> {
@@ -199,7 +153,7 @@ impl<T: Pod> Array<T> {
         if new > self.capacity {
             let mut larger = self.lease.store.with_capacity(new.max(old + old / 2))?;
             larger.len = old;
-            larger.copy_from_slice(self);
+            copy_in_parallel(self, &mut larger);
             *self = larger;
         }
         self.len = new;
@@ -266,10 +220,4 @@ pub fn shared(values: &mut [u32]) -> &[AtomicU32] {
     // SAFETY: the two types have the same size, alignment and valid bits, and the exclusive
     // borrow rules out any other access for as long as the result lives.
     unsafe { &*(std::ptr::from_mut(values) as *const [AtomicU32]) }
-}
-
-impl fmt::Debug for Mapped {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.pages.fmt(f)
-    }
 }

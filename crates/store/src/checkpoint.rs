@@ -15,7 +15,7 @@ use crate::saved::BUFFER;
 use crate::{Error, Loader, Saver};
 
 /// Raise this when a change alters what is saved, or any number in it.
-const LAYOUT: u64 = 2;
+const LAYOUT: u64 = 3;
 
 /// A place for saved work, and the key of what may be found there.
 #[derive(Clone, Debug)]

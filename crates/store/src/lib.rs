@@ -13,11 +13,13 @@ mod error;
 mod interrupt;
 mod labels;
 mod machine;
+mod mapped;
 mod packed;
 #[cfg_attr(not(target_os = "linux"), path = "no_pager.rs")]
 mod pager;
 mod permute;
 mod replace;
+mod row_writer;
 mod rows;
 mod saved;
 mod scratch;
@@ -27,18 +29,20 @@ mod transpose;
 
 pub use accumulator::Accumulator;
 pub use archive::{Archive, ArchiveWriter, Damage};
-pub use array::{Array, Mapped, shared};
+pub use array::{Array, shared};
 pub use budget::{Demand, Lease, Placement, Store};
 pub use bytes::Bytes;
 pub use checkpoint::{Checkpoint, Found};
 pub use error::Error;
 pub use interrupt::Interrupt;
 pub use labels::Labels;
+pub use mapped::Mapped;
 pub use packed::{PACK, Pack, Packed};
 pub use replace::temporary_beside;
+pub use row_writer::RowWriter;
 pub use rows::Rows;
 pub use saved::{Loader, Saver};
-pub use sparse::{ROW_ALIGNMENT, RowWriter, Sparse, SparseView};
+pub use sparse::{ROW_ALIGNMENT, Sparse, SparseView};
 pub use sparse_rows::{Entry, SparseRows};
 
 #[cfg(test)]
@@ -57,4 +61,16 @@ pub fn progress(fraction: f64) {
 #[inline(always)]
 pub fn simd<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
+}
+
+/// Starts to load `value` into the cache. Without this a gather waits on memory once a row.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+pub fn prefetch<V>(value: *const V) {
+    // SAFETY: every x86-64 processor has the instruction, and it reads nothing that the program
+    // can see, whatever the address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(value.cast());
+    }
 }

@@ -2,11 +2,16 @@
 //! taken in blocks that fit the window, with one sequential pass over the indices for each.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 use rayon::prelude::*;
 
+use crate::sparse::take_front;
 use crate::{Array, Error, Store};
+
+/// The indices in one parallel task.
+const RUN: usize = 4096;
 
 impl<T: Pod> Array<T> {
     /// Ranges of rows of `width` values that cover the array, each small enough to be used at
@@ -39,7 +44,6 @@ impl Store {
         indices: &[u32],
         convert: impl Fn(T) -> U + Sync,
     ) -> Result<Array<U>, Error> {
-        const RUN: usize = 4096;
         let (mut gathered, values) = (self.zeros(indices.len() * width)?, &**source);
         for block in source.blocks(width) {
             gathered.par_chunks_mut(RUN * width).zip(indices.par_chunks(RUN)).for_each(
@@ -66,10 +70,30 @@ impl Store {
     pub fn invert(&self, indices: &[u32], len: usize) -> Result<Array<u32>, Error> {
         let mut inverse = self.zeros(len)?;
         for block in inverse.blocks(1) {
-            let places = &mut *inverse;
-            let within = (0..).zip(indices).filter(|entry| block.contains(&(*entry.1 as usize)));
-            within.for_each(|(place, &index)| places[index as usize] = place);
+            let places = crate::shared(&mut inverse);
+            indices.par_iter().enumerate().with_min_len(RUN).for_each(|(place, &index)| {
+                if block.contains(&(index as usize)) {
+                    places[index as usize].store(place as u32, Relaxed);
+                }
+            });
         }
         Ok(inverse)
+    }
+
+    /// The numbers below `len` that are `wanted`, in order.
+    pub fn indices(
+        &self,
+        len: usize,
+        wanted: impl Fn(usize) -> bool + Sync,
+    ) -> Result<Array<u32>, Error> {
+        let of_run = |run: usize| (run * RUN..len.min((run + 1) * RUN)).filter(|&i| wanted(i));
+        let counts = self.tabulate(len.div_ceil(RUN), |run| of_run(run).count())?;
+        let mut indices = self.zeros(counts.iter().sum())?;
+        let mut rest = &mut *indices;
+        let parts: Vec<_> = counts.iter().map(|&count| take_front(&mut rest, count)).collect();
+        parts.into_par_iter().enumerate().for_each(|(run, part)| {
+            part.iter_mut().zip(of_run(run)).for_each(|(index, i)| *index = i as u32);
+        });
+        Ok(indices)
     }
 }

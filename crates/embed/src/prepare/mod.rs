@@ -28,7 +28,7 @@ use self::pass::{add, pass};
 pub(crate) use self::pca::Pca;
 pub use self::recipe::{Metric, Recipe};
 use crate::Error;
-use crate::cloud::check_shape;
+use crate::limits::check_shape;
 use crate::table::{all_finite, read_finite};
 
 /// A [`Recipe`] with all that it learnt from the training rows.

@@ -1,12 +1,10 @@
 //! The centres of the cells: a few rounds of k-means on a sample, in `O(n d)` a round.
 
-use std::sync::OnceLock;
-
 use fastrand::Rng;
 use heatwalk_store::{Array, Error, Store};
 use rayon::prelude::*;
 
-use super::{Cells, Scanner, unit_for};
+use super::{Cells, Scanner};
 use crate::tree::arrange;
 
 /// Smaller cells than this waste the panels' lanes.
@@ -17,8 +15,8 @@ const SAMPLE: usize = 32;
 
 const ROUNDS: usize = 4;
 
-/// The points that one task assigns.
-const RUN: usize = 192;
+/// The coordinates of the points that one task assigns.
+const RUN_VALUES: usize = 1 << 15;
 
 /// About `2√n` centres for the row-major `points`, near ones next to each other.
 pub(super) fn centres(
@@ -27,12 +25,12 @@ pub(super) fn centres(
     dim: usize,
     seed: u64,
 ) -> Result<Array<f64>, Error> {
-    let _span = tracing::debug_span!("k-means").entered();
     let (n, mut rng) = (points.len() / dim, Rng::with_seed(seed));
     let count = (2 * n.isqrt()).min(n / LEAST_CELL);
     if count < 8 {
         return median(store, points, dim);
     }
+    let _span = tracing::trace_span!("k-means").entered();
     // One row from each of `size` stretches, so that sorted rows mislead nothing.
     let mut draw = |from: &Array<f64>, size: usize| {
         let n = from.len() / dim;
@@ -67,31 +65,31 @@ fn median(store: &Store, points: &[f64], dim: usize) -> Result<Array<f64>, Error
     })
 }
 
-/// The nearest of `centres` to each of `points`, exactly: by a search of the centres as one cell.
+/// The nearest of `centres` to each of `points`, exactly. For many points it pays to put the
+/// centres in cells of their own.
 pub(super) fn assign(
     store: &Store,
     centres: &[f64],
     points: &[f64],
     dim: usize,
 ) -> Result<Array<u32>, Error> {
-    let mut homes = store.zeros(points.len() / dim)?;
-    if centres.len() == dim {
-        return Ok(homes);
+    let (count, centres) = (centres.len() / dim, store.copy(centres)?);
+    if count == 1 {
+        return store.zeros(points.len() / dim);
     }
-    let index = Cells {
-        dim,
-        unit: unit_for(centres),
-        narrow: store.zeros(0)?,
-        wide: store.copy(centres)?,
-        centres: median(store, centres, dim)?,
-        starts: store.collect([0, (centres.len() / dim) as u32])?,
-        caution: 1.0,
-        panels: OnceLock::new(),
+    let mut ids: Vec<_> = (0..count as u32).collect();
+    let index = if points.len() >= SAMPLE * centres.len() {
+        Cells::new(store, centres, &mut ids, 0)?
+    } else {
+        Cells::around(store, median(store, &centres, dim)?, centres, &mut ids)?
     };
     index.prepare(store)?;
-    let runs = homes.par_chunks_mut(RUN).zip(points.par_chunks(RUN * dim));
+    let (mut homes, run) =
+        (assign(store, &index.centres, points, dim)?, (RUN_VALUES / dim).max(96));
+    let runs = homes.par_chunks_mut(run).zip(points.par_chunks(run * dim));
     runs.for_each_init(Scanner::default, |scanner, (homes, points)| {
         scanner.closest(&index, points, homes);
+        homes.iter_mut().for_each(|home| *home = ids[*home as usize]);
     });
     Ok(homes)
 }

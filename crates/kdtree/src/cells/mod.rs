@@ -3,26 +3,29 @@
 //! Every point lies in the cell of its nearest centre, so the plane halfway between two centres
 //! bounds the distance from a query in one cell to any point of the other. A search enters a cell
 //! if that plane is within `caution` times its radius: at 1 it is exact, and in many dimensions a
-//! far smaller factor misses little. Products in `f32`, with a bound on their error, only filter:
+//! far smaller factor misses little. Rounded products, with a bound on their error, only filter:
 //! each distance that is returned is a sum of squared differences in `f64`.
 
 mod enter;
 mod filter;
+mod integers;
 mod kmeans;
+mod lengths;
 mod panels;
 mod recall;
 mod scan;
+mod searches;
 mod sinks;
 
 use std::io;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use heatwalk_store::{Array, Error, Loader, Saver, Store};
+use heatwalk_store::{Array, Error, Loader, Saver, Store, prefetch};
 use rayon::prelude::*;
 
-pub(crate) use filter::distance;
-use filter::sum_of_squares;
+pub(crate) use lengths::distance;
+use lengths::sum_of_squares;
 use panels::Panels;
 pub(crate) use scan::Scanner;
 pub(crate) use sinks::Reaches;
@@ -130,6 +133,16 @@ impl Cells {
         }
     }
 
+    /// Starts to load the beginning of point `j`. The processor fetches the rest of a long one.
+    #[inline(always)]
+    fn prefetch(&self, j: usize) {
+        let bytes: &[u8] = match self.narrow.is_empty() {
+            true => bytemuck::cast_slice(&self.wide[j * self.dim..][..self.dim]),
+            false => bytemuck::cast_slice(&self.narrow[j * self.dim..][..self.dim]),
+        };
+        bytes.chunks(64).take(4).for_each(|line| prefetch(line.as_ptr()));
+    }
+
     /// A squared length, in the units of the filter.
     fn to_filter(&self, squared: f64) -> f32 {
         (squared * self.unit * self.unit) as f32
@@ -137,7 +150,7 @@ impl Cells {
 
     /// The filter's error is under this times the squared lengths of the two offsets.
     fn error(&self) -> f32 {
-        (1.5 * self.dim as f32 + 16.0) * f32::EPSILON
+        filter::error(self.dim)
     }
 
     fn n_cells(&self) -> usize {

@@ -1,4 +1,4 @@
-//! [`Panels`]: each point's offset from its centre, in `f32`, laid out for the filter.
+//! [`Panels`]: each point's offset from its centre, rounded and laid out for the filter.
 //!
 //! Offsets are short, so their products keep their digits however far the data is from the origin.
 
@@ -6,11 +6,12 @@ use heatwalk_store::{Array, Error, Store, simd};
 use rayon::prelude::*;
 
 use super::Cells;
-use super::filter::{Lane, offset};
+use super::filter::{Lane, Panel, round};
+use super::lengths::offset;
 use crate::LEAF;
 
 pub(super) struct Panels {
-    /// For each panel, the squared lengths and then one lane an axis. Absent points are NaN.
+    /// For each panel, a lane of squared lengths, NaN for absent points, and then the [`Panel`].
     lanes: Array<Lane>,
     /// Where each cell's lanes start, and then where the last one's end.
     starts: Vec<usize>,
@@ -20,9 +21,9 @@ pub(super) struct Panels {
 
 impl Panels {
     pub fn of(store: &Store, cells: &Cells) -> Result<Self, Error> {
-        let (dim, mut starts) = (cells.dim, vec![0]);
+        let (dim, size, mut starts) = (cells.dim, 1 + Panel::size(cells.dim), vec![0]);
         for cell in 0..cells.n_cells() {
-            starts.push(starts[cell] + cells.members(cell).len().div_ceil(LEAF) * (dim + 1));
+            starts.push(starts[cell] + cells.members(cell).len().div_ceil(LEAF) * size);
         }
         let mut lanes = store.zeros::<Lane>(starts[cells.n_cells()])?;
         let mut rest = &mut *lanes;
@@ -30,17 +31,18 @@ impl Panels {
             starts.windows(2).filter_map(|ends| rest.split_off_mut(..ends[1] - ends[0])).collect();
         let fill = |(cell, part): (usize, &mut [Lane])| {
             let (mut point, mut row, mut longest) = (vec![0.0; dim], vec![0.0; dim], 0.0f32);
-            let mut members = cells.members(cell);
+            let (mut members, mut rounded) = (cells.members(cell), vec![[0; 2]; dim.div_ceil(2)]);
             simd(
                 #[inline(always)]
                 || {
-                    for panel in part.chunks_mut(dim + 1) {
+                    for panel in part.chunks_mut(size) {
                         panel[0] = [f32::NAN; LEAF];
                         for (lane, i) in members.by_ref().take(LEAF).enumerate() {
                             cells.read(i, &mut point);
                             panel[0][lane] =
                                 offset(&point, cells.centre(cell), cells.unit, &mut row);
-                            panel[1..].iter_mut().zip(&row).for_each(|(axis, &x)| axis[lane] = x);
+                            let unit = round(&row, panel[0][lane], &mut rounded);
+                            Panel::set(&mut panel[1..], lane, (&rounded, unit));
                             longest = longest.max(panel[0][lane]);
                         }
                     }

@@ -4,15 +4,14 @@
 //! cells that those limits reach are only noted, and each is then read once for the whole batch.
 //! What a query finds depends on nothing but itself.
 
-use std::array::from_fn;
 use std::ops::Range;
 
-use pulp::{Simd, WithSimd};
-
 use super::Cells;
-use super::enter::{Enter, Entered, TINY, bounded_offset};
-use super::filter::{Lane, TILE, distance, filter, offset};
-use super::sinks::Buffers;
+use super::enter::{Enter, Entered, rounded_offset};
+use super::filter::{Lane, Panel, TILE, TINY, Tile, filter, round};
+use super::integers::{Integers, Pair, Task, dispatch};
+use super::lengths::{distance, offset};
+use super::searches::Buffers;
 use crate::LEAF;
 use crate::tree::{Mask, bits};
 
@@ -66,7 +65,8 @@ struct Group {
     biases: Vec<Lane>,
     /// The other cells, after their centres' squared distances.
     order: Vec<(u64, u32)>,
-    directions: Vec<f32>,
+    offset: Vec<f32>,
+    directions: Vec<Pair>,
 }
 
 /// One pass of some `queries`, which lie in the cells `homes`.
@@ -79,11 +79,9 @@ pub(super) struct Scan<'a, K> {
     pub sink: &'a mut K,
 }
 
-impl<K: Sink> WithSimd for Scan<'_, K> {
-    type Output = ();
-
+impl<K: Sink> Task for Scan<'_, K> {
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) {
+    fn run<I: Integers>(mut self, simd: I) {
         let (count, words) = (self.cells.n_cells(), self.homes.len().div_ceil(LEAF));
         self.work.noted.resize(count * words, 0);
         let mut first = 0;
@@ -117,14 +115,7 @@ impl<K: Sink> Scan<'_, K> {
     fn enter(&mut self, cell: usize) {
         let (cells, queries, Work { active, entered, .. }) =
             (self.cells, self.queries, &mut *self.work);
-        pulp::Arch::new().dispatch(Enter {
-            cells,
-            cell,
-            queries,
-            active,
-            entered,
-            sink: self.sink,
-        });
+        dispatch(Enter { cells, cell, queries, active, entered, sink: self.sink });
     }
 
     /// Lets the queries that are noted for `cell` enter it: all, or only those `of_group`.
@@ -147,16 +138,16 @@ impl<K: Sink> Scan<'_, K> {
     #[inline(always)]
     fn survey(&mut self, home: usize, queries: Range<usize>) {
         let (cells, dim, group) = (self.cells, self.cells.dim, &mut self.work.group);
-        group.panels.resize(queries.len().div_ceil(LEAF) * dim, [0.0; LEAF]);
-        group.directions.resize(TILE * dim, 0.0);
+        let (size, pairs) = (Panel::size(dim), dim.div_ceil(2));
+        group.panels.resize(queries.len().div_ceil(LEAF) * size, [0.0; LEAF]);
+        group.offset.resize(dim, 0.0);
+        group.directions.resize(TILE * pairs, [0; 2]);
         group.lengths.clear();
         for (at, query) in queries.clone().enumerate() {
-            let row = &mut group.directions[..dim];
-            group
-                .lengths
-                .push(bounded_offset(cells, &self.queries[query * dim..], home, 1.0, row).sqrt());
-            let panel = group.panels[at / LEAF * dim..][..dim].iter_mut();
-            panel.zip(&*row).for_each(|(axis, &x)| axis[at % LEAF] = x);
+            let (point, row) = (&self.queries[query * dim..], &mut group.directions[..pairs]);
+            let (length, unit) = rounded_offset(cells, (point, home), &mut group.offset, row);
+            group.lengths.push(length.sqrt());
+            Panel::set(&mut group.panels[at / LEAF * size..][..size], at % LEAF, (row, unit));
         }
         (group.home, group.queries) = (home, queries);
         let (farthest, order) = (self.measure(), &mut self.work.group.order);
@@ -203,26 +194,29 @@ impl<K: Sink> Scan<'_, K> {
 
     /// Notes which of the group's queries have to enter each of a `tile` of cells in the order.
     #[inline(always)]
-    fn note<S: Simd>(&mut self, simd: S, tile: Range<usize>, words: usize) {
+    fn note<I: Integers>(&mut self, simd: I, tile: Range<usize>, words: usize) {
         let (cells, dim, Work { noted, group, .. }) = (self.cells, self.cells.dim, &mut *self.work);
         let (others, mut thresholds) = (&group.order[tile], [f32::NAN; TILE]);
+        let (pairs, mut units) = (dim.div_ceil(2), [0.0; TILE]);
         // With u the unit vector to the other centre, the plane is `apart/2 − offset·u` away.
         for (slot, &(apart, cell)) in others.iter().enumerate() {
             let (apart, cell) = (f64::from_bits(apart).sqrt(), cell as usize);
             let factor = if apart > 0.0 { -1.0 / apart } else { 0.0 };
-            let direction = &mut group.directions[slot * dim..][..dim];
-            offset(cells.centre(cell), cells.centre(group.home), factor, direction);
+            offset(cells.centre(cell), cells.centre(group.home), factor, &mut group.offset);
+            units[slot] = round(&group.offset, 1.0, &mut group.directions[slot * pairs..][..pairs]);
             let reach = self.caution * self.sink.longest_reach(Some(cell)).sqrt();
             let half = (0.5 * apart * cells.unit) as f32;
             thresholds[slot] = reach - half + cells.error() * (reach + half);
         }
-        let directions = from_fn(|slot| &group.directions[slot * dim..]);
-        let panels = group.panels.chunks_exact(dim).zip(&group.biases);
+        let mut values = Default::default();
+        let directions = Tile { rows: &group.directions, units, thresholds };
+        let panels = group.panels.chunks_exact(Panel::size(dim)).map(Panel).zip(&group.biases);
         for (first, (panel, bias)) in group.queries.clone().step_by(LEAF).zip(panels) {
             filter(
                 simd,
-                (directions, thresholds),
+                &directions,
                 (panel, bias, group.queries.end - first),
+                &mut values,
                 #[inline(always)]
                 |slot, lane, _| {
                     let query = first + lane;

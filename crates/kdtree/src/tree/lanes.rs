@@ -69,16 +69,22 @@ pub(crate) fn within<S: Simd>(simd: S, distances: &Lanes, limits: &Lanes) -> Mas
     cast_slice::<_, u64>(&[mask]).iter().fold(0, |all, part| all | part) as Mask
 }
 
+/// Adds one to `counts` where `holds`. A true lane of a mask is −1, so this is one instruction.
+#[inline(always)]
+pub(crate) fn tally<S: Simd>(simd: S, counts: S::u64s, holds: S::m64s) -> S::u64s {
+    simd.sub_u64s(counts, simd.select_u64s(holds, simd.splat_u64s(u64::MAX), simd.splat_u64s(0)))
+}
+
 /// In each lane, how many of `distances` are at most the limit.
 #[inline(always)]
 pub(crate) fn count_within<S: Simd>(simd: S, distances: &[Lanes], limits: &Lanes) -> [u64; LEAF] {
-    let (mut counts, one, zero) = ([0; LEAF], simd.splat_u64s(1), simd.splat_u64s(0));
+    let mut counts = [0; LEAF];
     for distances in distances {
         let pairs = vectors::<S>(distances).iter().zip(vectors::<S>(limits));
         for (count, (&distance, &limit)) in S::as_mut_simd_u64s(&mut counts).0.iter_mut().zip(pairs)
         {
             let holds = simd.less_than_or_equal_f64s(distance, limit);
-            *count = simd.add_u64s(*count, simd.select_u64s(holds, one, zero));
+            *count = tally(simd, *count, holds);
         }
     }
     counts

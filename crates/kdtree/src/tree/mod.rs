@@ -7,6 +7,7 @@ mod leaf_index;
 mod nearest;
 mod order;
 mod outside;
+mod pairs;
 mod walk;
 mod within;
 
@@ -16,12 +17,13 @@ use bytemuck::Pod;
 use heatwalk_store::{Array, Error, Loader, Saver, Store};
 use rayon::prelude::*;
 
-pub(crate) use lanes::{Mask, bits};
+pub(crate) use lanes::{Mask, bits, tally};
 use leaf_index::LeafIndex;
 pub(crate) use nearest::Nearest;
 pub(crate) use order::arrange;
 use order::first_half;
 pub(crate) use outside::groups_of_nodes;
+pub(crate) use pairs::Profile;
 pub(crate) use walk::walk;
 pub(crate) use within::{Count, Reaching, Within};
 

@@ -105,7 +105,14 @@ impl Visitor for Shrinking<'_> {
     }
 
     #[inline(always)]
-    fn visit(&mut self, query: usize, first: usize, distances: &Lanes, chosen: Mask) {
+    fn visit<S: Simd>(
+        &mut self,
+        _: S,
+        query: usize,
+        first: usize,
+        distances: &Lanes,
+        chosen: Mask,
+    ) {
         let hits = &mut self.hits[query];
         hits.add(first, distances, chosen);
         if hits.ids().len() > 2 * self.m + LEAF / 2 {

@@ -46,15 +46,23 @@ pub(crate) fn arrange<T: Copy + Into<f64> + Send>(
 }
 
 fn widest_axis<T: Copy + Into<f64>>(points: &[T], dim: usize) -> usize {
-    let step = (points.len() / dim).div_ceil(SAMPLE) * dim;
-    let spread = |axis: usize| {
-        let (mut count, mut sum, mut squares) = (0.0, 0.0, 0.0);
-        for x in points[axis..].iter().step_by(step).map(|&x| x.into() - points[axis].into()) {
-            (count, sum, squares) = (count + 1.0, sum + x, squares + x * x);
+    const AXES: usize = 16;
+    let rows = points.chunks_exact(dim).step_by((points.len() / dim).div_ceil(SAMPLE));
+    let mut widest = (f64::NEG_INFINITY, 0);
+    for first in (0..dim).step_by(AXES) {
+        let (origin, mut sums, mut squares) = (&points[first..dim], [0.0; AXES], [0.0; AXES]);
+        for row in rows.clone() {
+            let offsets = row[first..].iter().zip(origin).map(|(&x, &from)| x.into() - from.into());
+            for ((sum, squares), x) in sums.iter_mut().zip(&mut squares).zip(offsets) {
+                (*sum, *squares) = (*sum + x, *squares + x * x);
+            }
         }
-        squares - sum * sum / count
-    };
-    (0..dim).map(|axis| (spread(axis), axis)).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |w| w.1)
+        for (axis, (sum, squares)) in (first..dim).zip(sums.into_iter().zip(squares)) {
+            let spread = squares - sum * sum / rows.len() as f64;
+            widest = if spread >= widest.0 { (spread, axis) } else { widest };
+        }
+    }
+    widest.1
 }
 
 /// Moves the `middle` rows that are lowest on `axis` to the front.

@@ -10,6 +10,7 @@ use super::lanes::{Mask, bits};
 use super::walk::{Visitor, walk};
 use crate::hits::Hits;
 use crate::{LEAF, Lanes};
+use pulp::Simd;
 
 /// The group of a node that holds several.
 const MIXED: u32 = u32::MAX;
@@ -36,7 +37,14 @@ impl Visitor for Outside<'_> {
     }
 
     #[inline(always)]
-    fn visit(&mut self, query: usize, first: usize, distances: &Lanes, chosen: Mask) {
+    fn visit<S: Simd>(
+        &mut self,
+        _: S,
+        query: usize,
+        first: usize,
+        distances: &Lanes,
+        chosen: Mask,
+    ) {
         for lane in bits(chosen).filter(|lane| self.of_point[first + lane] != self.groups[query]) {
             if distances[lane] < self.limits[query] {
                 self.limits[query] = distances[lane];

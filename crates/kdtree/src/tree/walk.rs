@@ -17,7 +17,14 @@ pub(crate) trait Visitor {
 
     /// Takes the `chosen` points of the leaf that starts at point `first`, which are at
     /// `distances` from one `query`.
-    fn visit(&mut self, query: usize, first: usize, distances: &Lanes, chosen: Mask);
+    fn visit<S: Simd>(
+        &mut self,
+        simd: S,
+        query: usize,
+        first: usize,
+        distances: &Lanes,
+        chosen: Mask,
+    );
 }
 
 /// Walks `tree` for one `leaf` of `queries`. If that is `tree`, no point finds itself. Leaves
@@ -69,7 +76,7 @@ impl<V: Visitor> WithSimd for Walk<'_, V> {
                 let chosen = within(simd, &distances, &[limits[query]; LEAF])
                     & !(Mask::from(is_own) << query);
                 if chosen != 0 {
-                    visitor.visit(query, node.first_leaf * LEAF, &distances, chosen);
+                    visitor.visit(simd, query, node.first_leaf * LEAF, &distances, chosen);
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! Searches with a known radius, which belongs either to the query or to the point found.
 
+use pulp::Simd;
+
 use super::lanes::{Mask, bits};
 use super::walk::Visitor;
 use crate::hits::Hits;
@@ -20,7 +22,14 @@ impl Visitor for Within<'_> {
     }
 
     #[inline(always)]
-    fn visit(&mut self, query: usize, first: usize, distances: &Lanes, chosen: Mask) {
+    fn visit<S: Simd>(
+        &mut self,
+        _: S,
+        query: usize,
+        first: usize,
+        distances: &Lanes,
+        chosen: Mask,
+    ) {
         self.hits[query].add(first, distances, chosen);
     }
 }
@@ -40,7 +49,7 @@ impl Visitor for Count {
     }
 
     #[inline(always)]
-    fn visit(&mut self, query: usize, _: usize, _: &Lanes, chosen: Mask) {
+    fn visit<S: Simd>(&mut self, _: S, query: usize, _: usize, _: &Lanes, chosen: Mask) {
         self.found[query] += chosen.count_ones();
     }
 }
@@ -62,7 +71,14 @@ impl Visitor for Reaching<'_> {
     }
 
     #[inline(always)]
-    fn visit(&mut self, query: usize, first: usize, distances: &Lanes, chosen: Mask) {
+    fn visit<S: Simd>(
+        &mut self,
+        _: S,
+        query: usize,
+        first: usize,
+        distances: &Lanes,
+        chosen: Mask,
+    ) {
         let covers =
             |lane: usize| Mask::from(distances[lane] <= self.of_point[first + lane]) << lane;
         self.hits[query].add(first, distances, bits(chosen).map(covers).sum());
