@@ -67,6 +67,13 @@ impl Block {
         });
     }
 
+    /// Copies a block of the same size.
+    pub fn widen(&mut self, from: &Block<f32>) {
+        self.tasks_mut().for_each(|(rows, part)| {
+            part.iter_mut().zip(from.rows(&rows)).for_each(|(wide, &x)| *wide = x.into());
+        });
+    }
+
     /// Replaces this block `X` by `X·own + Σ B·C` over the `others`, pairs of a block and `C`.
     pub fn combine(&mut self, own: MatRef<'_, f64>, others: &[(&Block, MatRef<'_, f64>)]) {
         let width = self.width;

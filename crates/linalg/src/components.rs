@@ -65,11 +65,18 @@ impl Components {
     }
 
     /// The sum of `value(node)` over each part.
-    pub fn sums(&self, store: &Store, value: impl Fn(usize) -> f64) -> Result<Array<f64>, Error> {
-        let mut sums = store.zeros(self.count)?;
-        let totals = &mut *sums;
-        self.labels.iter().enumerate().for_each(|(i, &part)| totals[part as usize] += value(i));
-        Ok(sums)
+    pub fn sums(
+        &self,
+        store: &Store,
+        value: impl Fn(usize) -> f64 + Sync,
+    ) -> Result<Array<f64>, Error> {
+        let run = (8 * self.count).max(1 << 14);
+        let mut of_run = store.zeros::<f64>(self.labels.len().div_ceil(run) * self.count)?;
+        let runs = of_run.par_chunks_mut(self.count).zip(self.labels.par_chunks(run)).enumerate();
+        runs.for_each(|(r, (sums, labels))| {
+            (r * run..).zip(labels).for_each(|(i, &part)| sums[part as usize] += value(i));
+        });
+        store.tabulate(self.count, |part| of_run[part..].iter().step_by(self.count).sum())
     }
 
     fn from_parents(mut labels: Array<u32>) -> Self {

@@ -1,7 +1,8 @@
 //! Restarted block Lanczos on a Chebyshev polynomial `p` of `A = D⁻¹L`.
 //!
-//! An iteration builds an orthonormal basis of `X, p(A)X, p(A)²X, …` and restarts from the lowest
-//! Ritz vectors of `A` in it. `p` is small on the unwanted end of the spectrum, so sparse products
+//! An iteration builds an orthonormal basis of `X, p(A)X, p(A)²X, …` and of the last step, and
+//! restarts from the lowest Ritz vectors of `A` in it. Without the step it would zigzag where
+//! eigenvalues lie close. `p` is small on the unwanted end of the spectrum, so sparse products
 //! replace most of the orthogonalisation. They number about `1/√μ` in all. The block is wider than
 //! the request, so repeated eigenvalues are all found.
 
@@ -15,11 +16,11 @@ use crate::dense::eigen;
 use crate::solve::Approximation;
 use crate::{Error, Laplacian, Request};
 
-/// Blocks in the basis.
+/// Blocks in the basis. Between iterations the first holds `X`, and the last the step to it.
 pub(crate) const DEPTH: usize = 5;
 
 /// `p` is about `cosh` of this at 0, and at most 1 on the interval that it damps.
-const GROWTH: f64 = 2.5;
+const GROWTH: f64 = 3.2;
 
 /// Bounds the cost of an iteration, so that a hopeless solve is noticed.
 const MOST_DEGREE: usize = 399;
@@ -41,8 +42,10 @@ pub(crate) fn lanczos(
     let mut monitor = Monitor::new(request, most_degree);
     if let Some(mut saved) = monitor.resume(store)? {
         let interval = saved.get(store)?;
-        (filter.low, filter.high, basis[0].values) =
-            (interval[0], interval[1], saved.get(&store.hot())?);
+        (filter.low, filter.high) = (interval[0], interval[1]);
+        for kept in [0, DEPTH - 1] {
+            basis[kept].values = saved.get(&store.hot())?;
+        }
     } else {
         basis[0].add_noise(1.0, request.seed);
         orthonormalise(laplacian, &mut basis[0], &[], request.seed)?;
@@ -50,7 +53,9 @@ pub(crate) fn lanczos(
     loop {
         for step in 1..DEPTH {
             let (earlier, next) = basis.split_at_mut(step);
-            filter.apply(laplacian, &earlier[step - 1], &mut next[0], &mut spare);
+            if step < DEPTH - 1 || monitor.iterations == 0 {
+                filter.apply(laplacian, &earlier[step - 1], &mut next[0], &mut spare);
+            }
             let seed = request.seed.wrapping_add((monitor.iterations * DEPTH + step) as u64);
             orthonormalise(laplacian, &mut next[0], earlier, seed)?;
         }
@@ -64,9 +69,10 @@ pub(crate) fn lanczos(
         filter.low = values[width + width / 2].clamp(1e-12 * filter.high, 0.95 * filter.high);
 
         let part = |b: usize| vectors.submatrix(b * width, 0, width, width);
-        let (first, rest) = basis.split_at_mut(1);
-        let others: Vec<_> = rest.iter().zip(1..).map(|(block, b)| (block, part(b))).collect();
-        first[0].combine(part(0), &others);
+        let [first, middle @ .., last] = &mut basis[..] else { unreachable!() };
+        let others: Vec<_> = middle.iter().zip(1..).map(|(block, b)| (block, part(b))).collect();
+        last.combine(part(DEPTH - 1), &others);
+        first.combine(part(0), &[(last, Mat::identity(width, width).as_ref())]);
         values.truncate(width);
         let residuals = laplacian.residuals(&basis[0], &values);
         if monitor.done(&values, &residuals)? {
@@ -82,7 +88,8 @@ pub(crate) fn lanczos(
             return Err(Error::Breakdown);
         }
         monitor.save(|out| {
-            out.put(&[filter.low, filter.high]).and_then(|()| out.put(&basis[0].values))
+            out.put(&[filter.low, filter.high])?;
+            [0, DEPTH - 1].into_iter().try_for_each(|kept| out.put(&basis[kept].values))
         })?;
     }
 }

@@ -8,7 +8,7 @@ use std::array::from_fn;
 use std::ops::{Add, Range, Sub};
 
 use bytemuck::Pod;
-use heatwalk_store::{Array, Error, PACK, Pack, Packed, Store, simd};
+use heatwalk_store::{Array, Error, PACK, Pack, Packed, Store, prefetch, simd};
 
 /// Blocks of vectors are row-major, and a whole number of strips of this many columns wide.
 pub(crate) const STRIP: usize = 8;
@@ -72,7 +72,7 @@ impl Real for f64 {
 #[derive(Debug)]
 pub(crate) struct Edges {
     pub matrix: Packed,
-    sums: Array<[f64; PACK]>,
+    pub sums: Array<[f64; PACK]>,
 }
 
 impl Edges {
@@ -164,17 +164,5 @@ impl Edges {
                 }
             }
         }
-    }
-}
-
-/// Starts to load `value` into the cache. Without this a product waits on memory once a row.
-#[inline(always)]
-#[allow(unsafe_code, unused_variables)]
-pub(crate) fn prefetch<V>(value: *const V) {
-    // SAFETY: every x86-64 processor has the instruction, and it reads nothing that the program
-    // can see, whatever the address.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(value.cast());
     }
 }

@@ -67,7 +67,7 @@ pub(crate) struct Approximation {
 const MULTILEVEL_TRY: usize = 400;
 
 /// A filter degree that is enough where the gaps are wide. Past it, `auto` leaves Lanczos.
-const WIDE_GAP_DEGREE: usize = 16;
+const WIDE_GAP_DEGREE: usize = 20;
 
 /// Finds the lowest eigenpairs of `laplacian` outside its null space.
 pub fn solve(store: &Store, laplacian: &Laplacian, request: &Request) -> Result<Eigenpairs, Error> {

@@ -83,7 +83,7 @@ impl fmt::Display for Solver {
 
 /// Whether a few hops from one node reach half of them. Such graphs tend to have wide gaps,
 /// which suit Lanczos, and no geometry to coarsen.
-pub(crate) fn is_small_world(store: &Store, graph: &Packed) -> Result<bool, Error> {
+fn is_small_world(store: &Store, graph: &Packed) -> Result<bool, Error> {
     const HOPS: usize = 6;
     let (n, edges) = (graph.n_rows(), graph.view());
     let (mut seen, mut queue) = (store.zeros::<u8>(n)?, store.collect([(n / 2) as u32])?);

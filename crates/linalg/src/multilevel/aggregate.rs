@@ -9,7 +9,7 @@ use std::hint::select_unpredictable;
 use heatwalk_store::{Array, Error, Packed, Store};
 use rayon::prelude::*;
 
-use super::hierarchy::Degrees;
+use super::strength::Degrees;
 
 /// An edge is strong for a node at this fraction of its heaviest.
 const STRONG: f32 = 0.35;

@@ -4,9 +4,10 @@
 //! A shift `σD` in everything that is inverted stops nearly null vectors from swamping the result.
 
 use std::array::from_fn;
+use std::f32::consts::PI;
 
 use faer::{Mat, MatMut, MatRef};
-use heatwalk_store::{Array, Error, Store, simd};
+use heatwalk_store::{Array, Error, Store, prefetch, simd};
 use rayon::prelude::*;
 
 use super::hierarchy::Hierarchy;
@@ -15,14 +16,18 @@ use crate::dense::Spectrum;
 use crate::product::{Edges, STRIP};
 
 /// The part of the Jacobi spectrum that smoothing damps. The rest is left to the coarse levels.
-const ROUGH: [f32; 2] = [0.35, 2.0];
+const ROUGH: [f32; 2] = [0.25, 2.0];
 
-/// The reciprocal roots of the Chebyshev polynomial of degree 4 on [`ROUGH`], smallest first.
-fn step_sizes() -> [f32; 4] {
+/// What a coarse level's own corrections are multiplied by: about how much stiffer the next is.
+const COARSE_BOOST: f32 = 1.15;
+
+/// How many strips ahead a pass fetches the vectors that it only streams through.
+const LOOKAHEAD: usize = 64;
+
+/// The reciprocal roots of the Chebyshev polynomial of degree 5 on [`ROUGH`], smallest first.
+fn step_sizes() -> [f32; 5] {
     let [low, high] = ROUGH;
-    from_fn(|k| {
-        2.0 / (high + low + (high - low) * (std::f32::consts::FRAC_PI_4 * (k as f32 + 0.5)).cos())
-    })
+    from_fn(|k| 2.0 / (high + low + (high - low) * (PI / 5.0 * (k as f32 + 0.5)).cos()))
 }
 
 /// The vectors that a cycle from one level needs.
@@ -54,7 +59,7 @@ impl<'a> Cycle<'a> {
             .then(|| Self::new(store, hierarchy, depth + 1, width, shift));
         let size = |depth| hierarchy.laplacian(depth).edges().packs().n_entries();
         // A second visit keeps the errors of many levels from adding up, if the level is cheap.
-        let visits = if depth > 0 && 3 * size(depth) < size(depth - 1) { 2 } else { 1 };
+        let visits = if depth > 1 && 3 * size(depth) < size(depth - 1) { 2 } else { 1 };
         Ok(Self {
             hierarchy,
             depth,
@@ -69,35 +74,37 @@ impl<'a> Cycle<'a> {
         })
     }
 
-    /// Sets `x` to about `L⁻¹r`.
-    pub fn apply(&mut self, r: &Block<f32>, x: &mut Block<f32>) {
+    /// Sets `x` to about `L⁻¹r`. The next level is stiffer than this one, as its vectors are less
+    /// smooth, so its correction is too small until it is multiplied by a `boost`.
+    pub fn apply(&mut self, r: &Block<f32>, x: &mut Block<f32>, boost: f32) {
         let (level, laplacian) =
             (&self.hierarchy.levels[self.depth], self.hierarchy.laplacian(self.depth));
         let edges = level.heavy.as_ref().unwrap_or(&laplacian.edges);
         let smoother = Smoother { edges, inverses: &self.inverses, r };
         let [coarse_r, coarse_x] = &mut self.coarse;
 
-        let [first, second, third, fourth] = step_sizes();
-        smoother.start(second, x);
+        let [first, second, third, fourth, fifth] = step_sizes();
+        smoother.start(third, x);
         for visit in 0..self.visits {
             if visit > 0 {
-                smoother.step(second, x, &mut self.spare);
+                smoother.step(third, x, &mut self.spare);
             }
-            smoother.step(fourth, x, &mut self.spare);
+            smoother.step(fifth, x, &mut self.spare);
             smoother.pass(
                 x,
                 &mut self.spare,
                 #[inline(always)]
-                |_, residual, _| residual,
+                move |_, residual, _| boost * residual,
             );
             level.transfer.restrict(&self.spare, coarse_r);
             match &mut self.below {
-                Some(below) => below.apply(coarse_r, coarse_x),
+                Some(below) => below.apply(coarse_r, coarse_x, COARSE_BOOST),
                 None => solve_coarsest(&self.hierarchy.coarsest, self.shift, coarse_r, coarse_x),
             }
             level.transfer.prolong(coarse_x, x);
-            smoother.step(first, x, &mut self.spare);
-            smoother.step(third, x, &mut self.spare);
+            for size in [first, second, fourth] {
+                smoother.step(size, x, &mut self.spare);
+            }
         }
     }
 }
@@ -155,6 +162,8 @@ impl Smoother<'_> {
                 strips,
                 #[inline(always)]
                 move |i, s, lx| {
+                    prefetch(r.as_ptr().wrapping_add(i * strips + s + LOOKAHEAD));
+                    prefetch(part.as_ptr().wrapping_add((i - first) * strips + s + LOOKAHEAD));
                     let (x, r, inverse) = (x[i * strips + s], r[i * strips + s], inverses[i]);
                     part[(i - first) * strips + s] =
                         from_fn(|l| entry(x[l], r[l] - lx[l], inverse));

@@ -6,8 +6,9 @@ use std::array::from_fn;
 use heatwalk_store::{Accumulator, Error, PACK, Pack, Packed, Sparse, Store, simd};
 use rayon::prelude::*;
 
-use super::hierarchy::any;
+use super::strength::any;
 use super::transfer::Transfer;
+use crate::product::Real;
 use crate::{Components, Laplacian};
 
 /// One number for each of the four groups.
@@ -21,6 +22,7 @@ struct Scratch {
     members: Accumulator<Square>,
     flows: Accumulator<Square>,
     groups: Accumulator<Wide>,
+    wide: Vec<Wide>,
     weights: Vec<Pack>,
 }
 
@@ -44,13 +46,19 @@ impl Transfer {
     ) -> Result<Laplacian, Error> {
         let (n, members) = (self.restrictor.n_rows(), self.restrictor.view());
         let runs = (n.div_ceil(PACK), 8);
-        let packs = Sparse::build_in_runs(store, runs, expected, Scratch::default, |scratch, packs, out| {
-            for pack in packs {
-                let (others, weights) = self.coarse_pack(fine, pack, scratch);
-                out.add_some(others, weights, |_, weights| any(weights));
-                out.end_row();
-            }
-        })?;
+        let packs = Sparse::build_in_runs(
+            store,
+            runs,
+            expected,
+            Scratch::default,
+            |scratch, packs, out| {
+                for pack in packs {
+                    let (others, weights) = self.coarse_pack(fine, pack, scratch);
+                    out.add_some(others, weights, |_, weights| any(weights));
+                    out.end_row();
+                }
+            },
+        )?;
         let weigh = |(pack, shares): (usize, Pack)| {
             let masses = fine.mass[pack * PACK..].iter().zip(shares);
             masses.map(|(mass, share)| mass * f64::from(share)).sum::<f64>()
@@ -70,7 +78,7 @@ impl Transfer {
         &self,
         fine: &Laplacian,
         pack: usize,
-        Scratch { members, flows, groups, weights }: &'a mut Scratch,
+        Scratch { members, flows, groups, wide, weights }: &'a mut Scratch,
     ) -> (&'a [u32], &'a [Pack]) {
         let (edges, prolongator) = (fine.edges().view(), self.prolongator.view());
         let own = pack * PACK..self.restrictor.n_rows().min((pack + 1) * PACK);
@@ -88,12 +96,13 @@ impl Transfer {
                 let (packs, shares) = members.take();
                 for (&of, p) in packs.iter().zip(shares) {
                     let (columns, weights) = edges.row(of as usize);
+                    let weights = f64::convert(weights, wide);
                     if let Some(labels) = self.labels.as_deref() {
                         add_mixed(groups, (columns, weights), p, |j| labels[j as usize]);
                         continue;
                     }
                     flows.add(columns, weights, |j, weights| {
-                        let flow = mix(weights, p);
+                        let flow = mix(&weights, p);
                         (j / PACK as u32, move |sums: &mut Square| {
                             let sums = &mut sums[j as usize % PACK];
                             *sums = from_fn(|g| sums[g] + flow[g]);
@@ -107,12 +116,15 @@ impl Transfer {
                 }
                 let (reached, flows) = flows.take();
                 for (&of, flows) in reached.iter().zip(flows) {
-                    add_mixed(groups, prolongator.row(of as usize), flows, |group| group);
+                    let (columns, shares) = prolongator.row(of as usize);
+                    add_mixed(groups, (columns, f64::convert(shares, wide)), flows, |group| group);
                 }
                 let (others, sums) = groups.take();
                 weights.clear();
                 weights.extend(others.iter().zip(sums).map(|(&other, sums)| -> Pack {
-                    from_fn(|g| if other as usize == pack * PACK + g { 0.0 } else { sums[g] as f32 })
+                    from_fn(
+                        |g| if other as usize == pack * PACK + g { 0.0 } else { sums[g] as f32 },
+                    )
                 }));
                 (others, &weights[..])
             },
@@ -122,8 +134,8 @@ impl Transfer {
 
 /// `Σ_r weights[r]·rows[r]`.
 #[inline(always)]
-fn mix(weights: Pack, rows: &Square) -> Wide {
-    let term = |r: usize, sum: Wide| from_fn(|g| f64::from(weights[r]).mul_add(rows[r][g], sum[g]));
+fn mix(weights: &Wide, rows: &Square) -> Wide {
+    let term = |r: usize, sum: Wide| from_fn(|g| weights[r].mul_add(rows[r][g], sum[g]));
     term(3, term(2, term(1, term(0, [0.0; PACK]))))
 }
 
@@ -131,7 +143,7 @@ fn mix(weights: Pack, rows: &Square) -> Wide {
 #[inline(always)]
 fn add_mixed(
     sums: &mut Accumulator<Wide>,
-    (columns, weights): (&[u32], &[Pack]),
+    (columns, weights): (&[u32], &[Wide]),
     rows: &Square,
     group: impl Fn(u32) -> u32,
 ) {
@@ -140,7 +152,7 @@ fn add_mixed(
         weights,
         #[inline(always)]
         |column, weights| {
-            let term = mix(weights, rows);
+            let term = mix(&weights, rows);
             (group(column), move |sums: &mut Wide| *sums = from_fn(|g| sums[g] + term[g]))
         },
     );

@@ -8,7 +8,7 @@
 use std::array::from_fn;
 
 use faer::{Accum, Mat, MatRef};
-use heatwalk_store::{Loader, Saver, Store};
+use heatwalk_store::{Loader, Saver, Store, prefetch};
 use rayon::prelude::*;
 
 use super::cycle::Cycle;
@@ -16,16 +16,20 @@ use super::hierarchy::Hierarchy;
 use super::ritz::{OfDirections, OfSteps, OfVectors, Update, rayleigh_ritz};
 use crate::block::{Block, Gram, TILE, map_rows, tiles, total, transform};
 use crate::convergence::FLOOR;
-use crate::product::{STRIP, prefetch};
+use crate::product::STRIP;
 use crate::{Error, Laplacian};
 
 /// The preconditioner's shift, as a fraction of the highest value in the block.
 const SHIFT: f64 = 0.01;
 
+/// A coarse correction is multiplied by at most this. A level that is not smoothed is about five
+/// times too stiff; one that seems stiffer only lacks some of the block's vectors.
+const MOST_BOOST: f64 = 5.0;
+
 pub(super) struct Lobpcg<'a> {
     laplacian: &'a Laplacian,
     cycle: Cycle<'a>,
-    /// The values that set the cycle's shift.
+    /// The next level's values, which set the cycle's shift and its boost.
     first_values: Vec<f64>,
     pub values: Vec<f64>,
     pub x: Block,
@@ -147,12 +151,12 @@ impl<'a> Lobpcg<'a> {
     /// Improves `X` from the residuals that were last measured.
     pub fn step(&mut self) -> Result<(), Error> {
         let span = tracing::trace_span!("cycle").entered();
-        self.cycle.apply(&self.r, &mut self.w);
+        let stiffer = scale(&self.first_values) / scale(&self.values);
+        self.cycle.apply(&self.r, &mut self.w, stiffer.clamp(1.0, MOST_BOOST) as f32);
         drop(span);
         let span = tracing::trace_span!("directions").entered();
         if let Some(wide) = &mut self.wide {
-            let pairs = wide.values.par_iter_mut().zip(&*self.w.values).with_min_len(1 << 14);
-            pairs.for_each(|(wide, &w)| *wide = w.into());
+            wide.widen(&self.w);
         }
         let of_directions = self.project_directions();
         drop(span);

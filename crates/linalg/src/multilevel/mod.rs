@@ -7,9 +7,11 @@
 
 mod aggregate;
 mod cycle;
+mod galerkin;
 mod hierarchy;
 mod lobpcg;
 mod ritz;
+mod strength;
 mod transfer;
 
 use heatwalk_store::Store;
