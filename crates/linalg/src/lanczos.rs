@@ -39,7 +39,7 @@ pub(crate) fn lanczos(
     let mut spare = block()?;
     let bound = laplacian.bound();
     let mut filter = Filter { low: 0.5 * bound, high: bound };
-    let mut monitor = Monitor::new(request, most_degree);
+    let mut monitor = Monitor::new(request, ("lanczos", most_degree));
     if let Some(mut saved) = monitor.resume(store)? {
         let interval = saved.get(store)?;
         (filter.low, filter.high) = (interval[0], interval[1]);

@@ -66,6 +66,9 @@ pub(crate) struct Approximation {
 /// The iterations that `auto` gives the multilevel solver before it falls back on Lanczos.
 const MULTILEVEL_TRY: usize = 400;
 
+/// The vectors that a stalled multilevel solve adds to its block.
+const WIDENING: usize = 64;
+
 /// A filter degree that is enough where the gaps are wide. Past it, `auto` leaves Lanczos.
 const WIDE_GAP_DEGREE: usize = 20;
 
@@ -94,12 +97,23 @@ pub fn solve(store: &Store, laplacian: &Laplacian, request: &Request) -> Result<
     })
 }
 
+/// Starts again with a wider block if it stalls, as it does in a cluster of more values than it has
+/// vectors.
 fn multilevel(
     store: &Store,
     laplacian: &Laplacian,
     request: &Request,
 ) -> Result<Approximation, Error> {
-    Hierarchy::new(store, laplacian, request)?.solve(store, request)
+    let solve = |width| Hierarchy::new(store, laplacian, width)?.solve(store, request);
+    let wider = request.block_width() + WIDENING;
+    match solve(request.block_width()) {
+        Err(Error::NotConverged { iterations, .. })
+            if iterations < request.max_iterations && laplacian.rank() > 5 * wider =>
+        {
+            solve(wider)
+        }
+        result => result,
+    }
 }
 
 /// Tries the `first` choice, and the other if that stalls.

@@ -10,6 +10,9 @@ use crate::{Error, block_width};
 /// Up to this size nothing is quicker than the dense solver.
 const TINY: usize = 200;
 
+/// Up to this size most graphs are small worlds, and coarsening pays all the same.
+const SMALL: usize = 2000;
+
 /// How the eigenpairs are found. All solvers meet the same tolerance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Solver {
@@ -52,7 +55,7 @@ impl Solver {
     ) -> Result<Self, Error> {
         Ok(match self {
             _ if self.is_dense(rank, count) => Self::Dense,
-            Self::Auto if is_small_world(store, graph)? => Self::Lanczos,
+            Self::Auto if rank > SMALL && is_small_world(store, graph)? => Self::Lanczos,
             Self::Auto => Self::Multilevel,
             chosen => chosen,
         })

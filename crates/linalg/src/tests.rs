@@ -177,6 +177,20 @@ fn modes_on_weakly_tied_clusters_are_not_missed() {
 }
 
 #[test]
+fn values_in_a_cluster_wider_than_the_block_are_found() {
+    // Pairs hang from a torus by ties that set their values: one, 30 just above, and then more.
+    let (mut links, mut n) = (torus(20), 400);
+    let ties = [1.0].into_iter().chain([1.002; 30]).chain((1..60).map(|i| 1.0 + 0.03 * i as f32));
+    for tie in ties {
+        links.extend([(n, n + 1, 1.0), (n, 7 * n % 400, 1e-6 * tie)]);
+        n += 2;
+    }
+    let laplacian = walk(n, &links, 1.0);
+    let pairs = solve(&Store::new(), &laplacian, &request(2, Solver::Multilevel)).unwrap();
+    assert_values(&pairs, &dense_values(&laplacian, 2));
+}
+
+#[test]
 fn no_component_is_overlooked() {
     for seed in 0..12 {
         // Thick rings of many sizes, separate or all but separate, whose gaps lie close together.
@@ -236,7 +250,7 @@ fn auto_chooses_from_the_graph_and_recovers() {
     let choice = |laplacian| checked(&laplacian, &request(4, Solver::Auto)).solver;
     assert_eq!(choice(walk(100, &ring(100), 1.0)), Solver::Dense);
     assert_eq!(choice(walk(2500, &torus(50), 1.0)), Solver::Multilevel);
-    assert_eq!(choice(walk(2000, &expander(2000), 1.0)), Solver::Lanczos);
+    assert_eq!(choice(walk(3000, &expander(3000), 1.0)), Solver::Lanczos);
     // Faint shortcuts make a ring look like a small world, but leave its gaps tiny.
     let faint = expander(5000).into_iter().map(|(i, j, _)| (i, j, 1e-9));
     assert_eq!(choice(walk(5000, &faint.chain(ring(5000)).collect(), 1.0)), Solver::Multilevel);

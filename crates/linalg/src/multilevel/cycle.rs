@@ -83,6 +83,8 @@ impl<'a> Cycle<'a> {
         let smoother = Smoother { edges, inverses: &self.inverses, r };
         let [coarse_r, coarse_x] = &mut self.coarse;
 
+        // Two visits that each overshoot by more than the error would add to it.
+        let boost = if self.visits > 1 { boost.min(COARSE_BOOST) } else { boost };
         let [first, second, third, fourth, fifth] = step_sizes();
         smoother.start(third, x);
         for visit in 0..self.visits {

@@ -87,20 +87,28 @@ impl Transfer {
             move || {
                 for group in own {
                     let (packs, shares) = self.restrictor.view().row(group);
-                    members.add(packs, shares, |of, shares| {
-                        (of, move |p: &mut Square| {
-                            (0..PACK).for_each(|r| p[r][group % PACK] = shares[r].into())
-                        })
-                    });
+                    let set = move |p: &mut Square, shares: Pack| {
+                        (0..PACK).for_each(|r| p[r][group % PACK] = shares[r].into())
+                    };
+                    let Some(labels) = self.labels.as_deref() else {
+                        members.add(packs, shares, |of, shares| {
+                            (of, move |p: &mut Square| set(p, shares))
+                        });
+                        continue;
+                    };
+                    // Such a group can hold most of a network, so nothing is kept for each member.
+                    for (&of, &shares) in packs.iter().zip(shares) {
+                        let ((columns, weights), mut p) =
+                            (edges.row(of as usize), Square::default());
+                        set(&mut p, shares);
+                        let weights = f64::convert(weights, wide);
+                        add_mixed(groups, (columns, weights), &p, |j| labels[j as usize]);
+                    }
                 }
                 let (packs, shares) = members.take();
                 for (&of, p) in packs.iter().zip(shares) {
                     let (columns, weights) = edges.row(of as usize);
                     let weights = f64::convert(weights, wide);
-                    if let Some(labels) = self.labels.as_deref() {
-                        add_mixed(groups, (columns, weights), p, |j| labels[j as usize]);
-                        continue;
-                    }
                     flows.add(columns, weights, |j, weights| {
                         let flow = mix(&weights, p);
                         (j / PACK as u32, move |sums: &mut Square| {

@@ -7,7 +7,7 @@ use super::strength::{Degrees, growth, heavy_edges};
 use super::transfer::Transfer;
 use crate::dense::Spectrum;
 use crate::product::Edges;
-use crate::{Error, Laplacian, Request};
+use crate::{Error, Laplacian};
 
 /// An eigenvector that varies within a group has at least this fraction of its nodes' rates.
 const FAITHFUL: f64 = 0.03;
@@ -34,18 +34,20 @@ pub(super) struct Level {
 
 pub(crate) struct Hierarchy<'a> {
     finest: &'a Laplacian,
+    /// The vectors that are iterated.
+    pub(super) width: usize,
     pub(super) levels: Vec<Level>,
     pub(super) coarsest: Spectrum,
 }
 
 impl<'a> Hierarchy<'a> {
-    pub fn new(store: &Store, finest: &'a Laplacian, request: &Request) -> Result<Self, Error> {
+    pub fn new(store: &Store, finest: &'a Laplacian, width: usize) -> Result<Self, Error> {
         let _span = tracing::debug_span!("coarsen").entered();
         let mut levels = vec![Level::new(store, finest)?];
         loop {
             let last = &levels[levels.len() - 1].coarse;
-            if last.rank() <= COARSEST.max(5 * request.block_width()) {
-                return Ok(Self { finest, coarsest: Spectrum::of(store, last)?, levels });
+            if last.rank() <= COARSEST.max(5 * width) {
+                return Ok(Self { finest, width, coarsest: Spectrum::of(store, last)?, levels });
             }
             levels.push(Level::new(store, last)?);
         }

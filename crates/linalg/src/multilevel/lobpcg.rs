@@ -142,10 +142,39 @@ impl<'a> Lobpcg<'a> {
             self.wide = Some(Block::zeros(store, self.x.n_rows(), self.x.width)?);
         }
         if new {
-            self.p.values.fill(0.0);
-            self.of_steps = OfSteps::none(self.x.width, self.laplacian.components.count);
+            self.forget_steps();
         }
         Ok(())
+    }
+
+    fn forget_steps(&mut self) {
+        self.p.values.fill(0.0);
+        self.of_steps = OfSteps::none(self.x.width, self.laplacian.components.count);
+    }
+
+    /// Replaces spare vectors that have outrun `lagging` ones by the last steps of those.
+    ///
+    /// A vector just below a cluster too large for the block errs along one direction in that
+    /// cluster, and sheds it very slowly. Its step points that way, so a spare vector that starts
+    /// there converges to the error, which the small problem then takes out.
+    pub fn redirect(&mut self, residuals: &[f64], count: usize, lagging: &[usize]) {
+        let (mut spare, mut swaps): (Vec<_>, _) = ((count..self.x.width).collect(), Vec::new());
+        for &slow in lagging {
+            if let Some(at) = spare.iter().rposition(|&j| residuals[j] < 0.1 * residuals[slow]) {
+                swaps.push((spare.remove(at), slow));
+            }
+        }
+        if swaps.is_empty() {
+            return;
+        }
+        let (p, width) = (&self.p, self.x.width);
+        self.x.tasks_mut().for_each(|(rows, x)| {
+            for (x, p) in x.chunks_mut(width).zip(p.rows(&rows).chunks(width)) {
+                swaps.iter().for_each(|&(spare, slow)| x[spare] = p[slow].into());
+            }
+        });
+        self.forget_steps();
+        self.measure();
     }
 
     /// Improves `X` from the residuals that were last measured.

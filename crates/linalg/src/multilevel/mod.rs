@@ -28,12 +28,12 @@ use lobpcg::Lobpcg;
 /// traces of eigenvectors that it ranks too high.
 const COARSE_ITERATIONS: usize = 2;
 
-/// The iterations after which a solve may be held back by single precision.
+/// The iterations after which a solve may be held back by single precision, or by a cluster.
 const STRUGGLING: usize = 16;
 
 impl Hierarchy<'_> {
     pub(crate) fn solve(&self, store: &Store, request: &Request) -> Result<Approximation, Error> {
-        let mut monitor = Monitor::new(request, 0);
+        let mut monitor = Monitor::new(request, ("multilevel", self.width));
         let mut lobpcg = match monitor.resume(store)? {
             Some(mut saved) => Lobpcg::load(store, self, &mut saved)?,
             None => self.start(store, request, 0)?,
@@ -58,13 +58,18 @@ impl Hierarchy<'_> {
                     iterations: monitor.iterations,
                 });
             }
+            if monitor.iterations.is_multiple_of(STRUGGLING) {
+                let lags = |j: &usize| residuals[*j] > request.target(lobpcg.values[*j]);
+                let lagging: Vec<_> = (0..request.count).rev().filter(lags).collect();
+                lobpcg.redirect(&residuals, request.count, &lagging);
+            }
             monitor.save(|out| lobpcg.save(out))?;
         }
     }
 
     /// The iteration at `depth`, started from the next level's vectors if those can be trusted.
     fn start(&self, store: &Store, request: &Request, depth: usize) -> Result<Lobpcg<'_>, Error> {
-        let (width, level) = (request.block_width(), &self.levels[depth]);
+        let (width, level) = (self.width, &self.levels[depth]);
         let coarse = (depth + 1 < self.levels.len())
             .then(|| self.refine(store, request, depth + 1))
             .transpose()?;
