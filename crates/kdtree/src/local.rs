@@ -2,7 +2,7 @@
 //! nearest, and `σ_i` is the distance to neighbour `⌈m/2⌉`.
 //!
 //! In a tree, one search measures each point's neighbourhood and a second gives the matrix.
-//! Otherwise the lists of neighbours are kept, and symmetrised.
+//! In cells, or among many ties or outliers, the lists of neighbours are kept, and symmetrised.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -33,12 +33,14 @@ impl LocalKernel {
         {
             let _span = tracing::debug_span!("link").entered();
             let of_node = tree.summarise(store, |j| kernel.reaches[j], f64::max)?;
-            let (scales, reaches) = (&*kernel.scales, &*kernel.reaches);
-            // With more axes, the rows of a pack have fewer columns in common.
-            let expected = scales.len() * m * if tree.dim() <= 3 { 5 } else { 8 } / 8;
-            let matrix =
-                tree.matrix(store, &Local { scales, reaches, of_node: &of_node }, expected)?;
-            return Ok((kernel, matrix));
+            let local =
+                Local { scales: &kernel.scales, reaches: &kernel.reaches, of_node: &of_node };
+            if tree.suits(&local) {
+                // With more axes, the rows of a pack have fewer columns in common.
+                let expected = tree.n_points() * m * if tree.dim() <= 3 { 5 } else { 8 } / 8;
+                let matrix = tree.matrix(store, &local, expected)?;
+                return Ok((kernel, matrix));
+            }
         }
         Self::of_index(store, index, index.nearest(store, index, m)?, m)
     }

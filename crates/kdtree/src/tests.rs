@@ -164,6 +164,9 @@ fn ties_stop_at_four_times_m() {
     for cells in [0, 3] {
         let index = index_of(&Store::new(), &corners, cells);
         assert_eq!(index.nearest(&Store::new(), &index, 5).unwrap().n_entries(), 90 * 20);
+        // The first 20 corners are linked to all, and the last only to those.
+        let matrix = LocalKernel::new(&Store::new(), &index, 5).unwrap().1;
+        assert_eq!([0, 89].map(|i| row_of(&matrix, i).count()), [89, 20]);
     }
 }
 
@@ -186,7 +189,7 @@ fn the_fixed_kernel_equals_brute_force() {
         let entries = (0..n).map(|i| row_of(&matrix, i).count() as u32 + 1).sum::<u32>();
         let counted =
             kernel.row_lengths(store, index, &index.sample(store, 1000).unwrap()).unwrap();
-        // Cells count in single precision, and err upwards.
+        // Cells count what passes their filter, which errs upwards.
         let counted = counted.iter().sum::<u32>();
         assert!(counted == entries || (index.is_high_dimensional() && counted > entries));
 

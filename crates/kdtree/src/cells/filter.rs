@@ -111,7 +111,7 @@ pub(super) fn filter<I: Integers>(
 }
 
 #[test]
-fn every_instruction_set_gives_the_products_within_their_error() {
+fn this_processor_and_plain_loops_give_the_same_products_within_their_error() {
     use super::integers::{Portable, Task, dispatch};
 
     struct Products<'a>(&'a Tile<'a>, Panel<'a>, &'a mut Vec<(usize, usize, f32)>);
@@ -145,11 +145,15 @@ fn every_instruction_set_gives_the_products_within_their_error() {
             units.push(round(&vectors[i], dot(i, i) as f32, row));
             Panel::set(&mut lanes, i.saturating_sub(TILE), (row, units[i]));
         }
-        let tile = Tile { rows: &rows, units: from_fn(|r| units[r]), thresholds: [f32::MAX; TILE] };
+        // The first row passes only its negative products.
+        let thresholds = from_fn(|r| if r == 0 { 0.0 } else { f32::MAX });
+        let tile = Tile { rows: &rows, units: from_fn(|r| units[r]), thresholds };
         let (mut best, mut portable) = (Vec::new(), Vec::new());
         dispatch(Products(&tile, Panel(&lanes), &mut best));
         Products(&tile, Panel(&lanes), &mut portable).run(Portable);
-        assert_eq!((best.len(), &best), (TILE * LEAF, &portable));
+        assert_eq!(best, portable);
+        assert_eq!(best.iter().filter(|hit| hit.0 > 0).count(), (TILE - 1) * LEAF);
+        assert!(best.iter().all(|&(r, _, product)| r > 0 || product <= 0.0));
         for (r, j, product) in best {
             let bound = f64::from(error(dim)) * (dot(r, r) * dot(TILE + j, TILE + j)).sqrt();
             assert!((f64::from(product) - dot(r, TILE + j)).abs() <= bound);

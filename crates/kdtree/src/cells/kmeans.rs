@@ -88,8 +88,7 @@ pub(super) fn assign(
         (assign(store, &index.centres, points, dim)?, (RUN_VALUES / dim).max(96));
     let runs = homes.par_chunks_mut(run).zip(points.par_chunks(run * dim));
     runs.for_each_init(Scanner::default, |scanner, (homes, points)| {
-        scanner.closest(&index, points, homes);
-        homes.iter_mut().for_each(|home| *home = ids[*home as usize]);
+        scanner.closest((&index, &ids), points, homes);
     });
     Ok(homes)
 }
@@ -106,4 +105,19 @@ pub(super) fn sort(
     let mut keys = store.tabulate(homes.len(), |i| u64::from(homes[i]) << 32 | i as u64)?;
     keys.par_sort_unstable();
     Ok((store.tabulate(keys.len(), |at| keys[at] as u32)?, starts))
+}
+
+#[test]
+fn points_get_the_first_of_their_nearest_centres_in_any_batch() {
+    // On a lattice, many points are equally far from two centres.
+    let (store, mut rng, count, dim) = (Store::new(), Rng::with_seed(0), 1100, 8);
+    let mut draw = |n: usize| (0..n * dim).map(|_| f64::from(rng.u8(..6))).collect::<Vec<_>>();
+    let (centres, points) = (draw(count), draw(SAMPLE * count));
+    let [many, few] =
+        [points.len(), 500 * dim].map(|len| assign(&store, &centres, &points[..len], dim).unwrap());
+    for (i, point) in points.chunks(dim).take(500).enumerate() {
+        let away = |c: &u32| super::distance(point, &centres[*c as usize * dim..][..dim]) as u32;
+        let nearest = (0..count as u32).min_by_key(away).unwrap();
+        assert_eq!([many[i], few[i]], [nearest; 2]);
+    }
 }

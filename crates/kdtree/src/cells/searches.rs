@@ -107,8 +107,14 @@ impl Scanner {
         });
     }
 
-    /// Replaces the `homes` of the row-major `points` among `cells` by their nearest points there.
-    pub(super) fn closest(&mut self, cells: &Cells, points: &[f64], homes: &mut [u32]) {
+    /// Replaces the `homes` of the row-major `points` among `cells` by the `ids` of their nearest
+    /// points there, the least on a tie.
+    pub(super) fn closest(
+        &mut self,
+        (cells, ids): (&Cells, &[u32]),
+        points: &[f64],
+        homes: &mut [u32],
+    ) {
         let mut order: Vec<_> = homes.iter().copied().zip(0..).collect();
         order.sort_unstable();
         let Buffers { queries, homes: sorted, .. } = &mut self.buffers;
@@ -122,10 +128,10 @@ impl Scanner {
         let found =
             self.buffers.queries.chunks_exact(cells.dim).zip(&self.buffers.found.candidates);
         for ((_, row), (query, found)) in order.into_iter().zip(found) {
-            let key = |&j: &u32| simd(|| (cells.distance_to(query, j as usize).to_bits(), j));
+            let key = |j: usize| simd(|| (cells.distance_to(query, j).to_bits(), ids[j]));
             homes[row] = match found[..] {
-                [(_, only)] => only,
-                _ => found.iter().map(|candidate| candidate.1).min_by_key(key).unwrap_or(0),
+                [(_, only)] => ids[only as usize],
+                _ => found.iter().map(|found| key(found.1 as usize)).min().map_or(0, |best| best.1),
             };
         }
     }

@@ -35,10 +35,7 @@ impl Tree {
     ) -> Result<Packed, Error> {
         let runs = (self.len.div_ceil(PACK), LEAF / PACK);
         let fill = |found: &mut Found, packs: std::ops::Range<usize>, out: &mut RowWriter<Pack>| {
-            let (leaf, last) = (packs.start * PACK / LEAF, self.len - 1);
-            let own = reaches(profile, leaf * LEAF, last);
-            found.count = 0;
-            walk(self, self, leaf, &mut Linking { profile, last, own, theirs: own, found });
+            self.link(profile, packs.start * PACK / LEAF, found);
             simd(
                 #[inline(always)]
                 || {
@@ -50,6 +47,25 @@ impl Tree {
         };
         let packs = Sparse::build_in_runs(store, runs, expected, Found::default, fill)?;
         Ok(Packed::from_packs(packs, self.len))
+    }
+
+    /// Whether a sample of leaves meets few others in vain. The long reach of an outlier brings its
+    /// whole leaf to all that lie within it.
+    pub fn suits(&self, profile: &impl Profile) -> bool {
+        let (mut found, mut linked) = (Found::default(), 0);
+        for leaf in (0..self.n_leaves()).step_by(self.n_leaves().div_ceil(64)) {
+            self.link(profile, leaf, &mut found);
+            linked += found.count;
+        }
+        found.met <= 8 * linked
+    }
+
+    fn link(&self, profile: &impl Profile, leaf: usize, found: &mut Found) {
+        let last = self.len - 1;
+        let own = reaches(profile, leaf * LEAF, last);
+        found.count = 0;
+        let at = usize::MAX;
+        walk(self, self, leaf, &mut Linking { profile, last, own, at, theirs: own, found });
     }
 }
 
@@ -76,6 +92,8 @@ struct Found {
     /// The first `count` are in use.
     meetings: Vec<Meeting>,
     count: usize,
+    /// The leaves that were looked at, in all walks.
+    met: usize,
     columns: Vec<u32>,
     entries: Vec<[f64; PACK]>,
 }
@@ -114,8 +132,10 @@ impl Found {
 struct Linking<'a, P> {
     profile: &'a P,
     last: usize,
-    /// The reaches of the queries, and of the points in the last meeting.
+    /// The reaches of the queries.
     own: Lanes,
+    /// The first point of the leaf that was last looked at, and that leaf's reaches.
+    at: usize,
     theirs: Lanes,
     found: &'a mut Found,
 }
@@ -139,15 +159,21 @@ impl<P: Profile> Visitor for Linking<'_, P> {
 
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: usize, first: usize, to: &Lanes, chosen: Mask) {
-        let Found { meetings, count, .. } = self.found;
+        let Found { meetings, count, met, .. } = self.found;
+        if self.at != first {
+            (self.at, self.theirs) = (first, reaches(self.profile, first, self.last));
+            *met += 1;
+        }
+        let linked = chosen & within(simd, to, &at_least(&self.theirs, self.own[query]));
+        if linked == 0 {
+            return;
+        }
         if *count == 0 || meetings[*count - 1].first != first {
             meetings.resize_with(meetings.len().max(*count + 1), Meeting::default);
             (meetings[*count].first, meetings[*count].linked) = (first, [0; LEAF]);
-            self.theirs = reaches(self.profile, first, self.last);
             *count += 1;
         }
         let meeting = &mut meetings[*count - 1];
-        meeting.linked[query] = chosen & within(simd, to, &at_least(&self.theirs, self.own[query]));
-        meeting.distances[query] = *to;
+        (meeting.linked[query], meeting.distances[query]) = (linked, *to);
     }
 }
