@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.environment import BINDING, PEERS
+from harness.environment import PEERS
 from harness.inputs import Inputs
 from harness.results import OURS, Case, Results, Row
 from peers import Floats, Task
@@ -88,8 +88,8 @@ class Bench:
         return self.heatwalk(case, words, name, growth)
 
     def peer(self, case: Case, name: str, points: Path, task: Task, growth: float = 1) -> Outcome:
-        """Times a peer, or the Python package, from after its imports."""
-        peer, limit = PEERS.get(name, BINDING), self.chosen.timeout
+        """Times a peer, from after its imports."""
+        peer, limit = PEERS[name], self.chosen.timeout
         pythons = [path for path, has in self.interpreters.items() if set(peer.needs) <= set(has)]
         if not pythons:
             return Outcome(Row(case, name, "absent", f"needs {', '.join(peer.needs)}"))
@@ -97,6 +97,11 @@ class Bench:
         words: Words = [pythons[0], "-m", "peers", peer.module, points, "--task", told]
         words = [*words, "--timeout", str(limit), "-o", self._output, "--report", self._report]
         return self._time(Row(case, name), words, limit + START_UP, growth)
+
+    def check_budget(self) -> None:
+        """Raises `OutOfTimeError` if nothing more may start."""
+        if time.monotonic() > self.chosen.deadline:
+            raise OutOfTimeError
 
     def coordinates(self) -> Floats:
         """What the last contender wrote."""
@@ -122,8 +127,7 @@ class Bench:
     def _time(self, row: Row, words: Words, limit: float, growth: float) -> Outcome:
         """The fastest of the repeats. Short runs are noisy, so they get up to five."""
         start = time.monotonic()
-        if start > self.chosen.deadline:
-            raise OutOfTimeError
+        self.check_budget()
         if growth and (reason := self._hopeless(row, growth)):
             return Outcome(
                 replace(row, status="too slow", note=reason, seconds=self.chosen.timeout)

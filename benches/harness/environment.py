@@ -32,7 +32,6 @@ PEERS = {
     "scanpy": Peer("scanpy", "scanpy", "", ("scanpy", "pynndescent", "numba")),
     "scanpy-exact": Peer("scanpy, exact search", "scanpy", "sklearn", ("scanpy", "numba")),
 }
-BINDING = Peer("Heatwalk", "heatwalk", "", ("heatwalk",))
 
 _LIST_PACKAGES = """
 import importlib.metadata, json
@@ -45,7 +44,7 @@ def interpreters(folder: Path) -> dict[str, dict[str, str]]:
 
     A peer runs in the first that has what it needs.
     """
-    wanted = {"numpy", *(name for peer in (*PEERS.values(), BINDING) for name in peer.needs)}
+    wanted = {"numpy", "heatwalk", *(name for peer in PEERS.values() for name in peer.needs)}
     paths = [folder / "main/bin/python", Path(sys.executable), folder / "datafold/bin/python"]
     found = {}
     for path in filter(Path.exists, dict.fromkeys(paths)):

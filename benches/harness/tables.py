@@ -44,7 +44,8 @@ def _details(suite: str, group: str) -> list[str]:
         "high": ["Peak", "Over Heatwalk", "Recall", "Kernel", "Solve", "Whole process"],
         "formats": ["Peak", "Read", "Write"],
         "commands": ["Peak", "Busy cores"],
-        "python": ["Peak"],
+        "rust": [],
+        "python": [],
     }.get(group or suite, ["Peak", "Busy cores", "Kernel", "Solve", "Iterations", "Entry / roll's"])
 
 
@@ -108,7 +109,7 @@ def _setting(results: Results) -> Iterable[str]:
             f"{machine['memory_bytes'] / 2**30:.0f} GiB; {run['heatwalk']}.",
             *(f"Environment: {versions}." for versions in sets),
         ]
-    note = "Heatwalk's times are for the whole process. The peers' leave out Python and imports."
+    note = "A command's time is for the whole process. The others leave out start-up and imports."
     return [*dict.fromkeys(paragraphs), note]
 
 

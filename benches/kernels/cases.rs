@@ -56,6 +56,7 @@ pub fn all(n: usize) -> Result<Vec<Timing>, Error> {
     }
 
     // Nothing can be pruned in such a cloud, so the filter takes a dot product for every pair.
+    // It works in 16 bits, so it can pass the peak of `f32` that it is set against.
     for (n, dim) in [(n / 25, 50), (n / 100, 784)] {
         let cloud = gaussian(&store, n, dim, false)?;
         timings.push(nearest(&store, &cloud, 2 * n * n * dim, Precision::F32));

@@ -5,22 +5,24 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from harness.bench import Bench, Outcome, Words
 from harness.environment import cores
 from harness.formats import WRITERS
 from harness.inputs import epsilon
+from harness.matrices import MATRICES
 from harness.results import OURS, Case, Row
 from harness.shapes import AWKWARD
-from peers import Task
-from suites.commands import commands
+from suites.commands import commands, libraries
 
 MILLION = 1_000_000
 
 
 def run(bench: Bench) -> None:
     """Runs the suite."""
-    for group in (_shapes, _sizes, _components, _dimensions, _threads, _formats, _python, commands):
+    fits = (_shapes, _sizes, _components, _dimensions, _threads, _formats, _matrices)
+    for group in (*fits, commands, libraries):
         for outcome in group(bench):
             bench.record(outcome.row)
 
@@ -46,7 +48,7 @@ def _shapes(bench: Bench) -> Iterator[Outcome]:
 def _sizes(bench: Bench) -> Iterator[Outcome]:
     tens = [1000, 10_000, 100_000, MILLION]
     more = sorted([*tens, 300_000, 3 * MILLION])
-    for workload, sizes in (("roll-fixed", more), ("roll", more), ("tree", tens)):
+    for workload, sizes in (("roll-fixed", more), ("roll", more), ("tree", [*tens, 3 * MILLION])):
         for case in _cases(bench, "sizes", workload, sizes):
             yield bench.embed(case, _input(bench, workload, case.n))
 
@@ -96,7 +98,14 @@ def _formats(bench: Bench) -> Iterator[Outcome]:
             yield bench.embed(case, [*_input(bench, "roll", case.n), "-o", bench.scratch / name])
 
 
-def _python(bench: Bench) -> Iterator[Outcome]:
-    for shape, sizes in (("roll", [1000, 100_000, MILLION]), ("tree", [1000, 100_000])):
-        for case in _cases(bench, "python", shape, sizes):
-            yield bench.peer(case, OURS, bench.inputs.points(shape, case.n), Task(), growth=0)
+def _draw(name: str, n: int, path: Path) -> None:
+    sparse.save_npz(path, MATRICES[name](np.random.default_rng(0), n), compressed=False)
+
+
+def _matrices(bench: Bench) -> Iterator[Outcome]:
+    for name in MATRICES:
+        is_counts = name == "counts"
+        for case in _cases(bench, "matrices", name, [100_000 if is_counts else MILLION]):
+            path = bench.inputs.cached(f"{name}-{case.n}.npz", partial(_draw, name, case.n))
+            options = ["--pca", "50"] if is_counts else ["--precomputed", "affinity"]
+            yield bench.embed(case, [path, *options])
