@@ -12,8 +12,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import heatwalk
 import numpy as np
+from heatwalk import DiffusionMap, load
 
 QUERIES = 1000
 """The pairs to measure, and the rows to invert or denoise."""
@@ -22,14 +22,14 @@ QUERIES = 1000
 def measure(points: np.ndarray, new: np.ndarray, path: Path) -> dict[str, float]:
     """The seconds of each call, by the name of its command. The model is saved at `path`."""
     start = time.perf_counter()
-    model = heatwalk.DiffusionMap(n_components=10)
+    model = DiffusionMap(n_components=10)
     coordinates = model.fit_transform(points)
     model.save(path)
     seconds = {"embed --model": time.perf_counter() - start}
     del model
 
     pairs = np.random.default_rng(0).integers(len(points), size=(QUERIES, 2))
-    calls: dict[str, Callable[[heatwalk.DiffusionMap], object]] = {
+    calls: dict[str, Callable[[DiffusionMap], object]] = {
         "transform": lambda model: model.transform(new),
         "inverse": lambda model: model.inverse_transform(coordinates[:QUERIES]),
         "denoise": lambda model: model.denoise(new[:QUERIES]),
@@ -46,7 +46,7 @@ def measure(points: np.ndarray, new: np.ndarray, path: Path) -> dict[str, float]
     }
     for name, call in calls.items():
         start = time.perf_counter()
-        call(heatwalk.load(path))
+        call(load(path))
         seconds[name] = time.perf_counter() - start
     return seconds
 

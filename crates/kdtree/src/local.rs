@@ -15,6 +15,9 @@ use crate::index::Kind;
 use crate::search::{Reaches, Search};
 use crate::tree::Profile;
 
+/// With more axes than this, a second search costs more than keeping lists does.
+const MOST_AXES: usize = 64;
+
 /// A Gaussian kernel whose bandwidth follows the spacing of one set of points.
 pub struct LocalKernel {
     pub(crate) m: usize,
@@ -29,6 +32,7 @@ impl LocalKernel {
     /// The kernel of `m` neighbours, `0 < m < n`, and its matrix without the diagonal, which is 1.
     pub fn new(store: &Store, index: &Index, m: usize) -> Result<(Self, Packed), Error> {
         if let Kind::Tree(tree) = &index.0
+            && tree.dim() <= MOST_AXES
             && let Some(kernel) = Self::measure(store, index, m)?
         {
             let _span = tracing::debug_span!("link").entered();
