@@ -175,8 +175,18 @@ impl Laplacian {
 
     /// Takes its component's column of `means` from each row of a `tile`.
     pub(crate) fn subtract_means(&self, means: &Mat<f64>, rows: Range<usize>, tile: &mut [f64]) {
-        for (row, &label) in tile.chunks_exact_mut(means.nrows()).zip(&self.labels()[rows]) {
-            row.iter_mut().zip(means.col_as_slice(label as usize)).for_each(|(x, mean)| *x -= mean);
-        }
+        let strips = means.nrows() / STRIP;
+        let tile = tile.as_chunks_mut::<STRIP>().0.chunks_exact_mut(strips);
+        simd(
+            #[inline(always)]
+            || {
+                for (row, &label) in tile.zip(&self.labels()[rows]) {
+                    let means = means.col_as_slice(label as usize).as_chunks::<STRIP>().0;
+                    for (x, mean) in row.iter_mut().zip(means) {
+                        *x = from_fn(|l| x[l] - mean[l]);
+                    }
+                }
+            },
+        );
     }
 }

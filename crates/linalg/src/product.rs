@@ -8,10 +8,16 @@ use std::array::from_fn;
 use std::ops::{Add, Range, Sub};
 
 use bytemuck::Pod;
-use heatwalk_store::{Array, Error, PACK, Pack, Packed, Store, prefetch, simd};
+use heatwalk_store::{Array, Error, PACK, Pack, Packed, Store, prefetch, simd_by_size};
 
 /// Blocks of vectors are row-major, and a whole number of strips of this many columns wide.
 pub(crate) const STRIP: usize = 8;
+
+/// Strips of `f32` are taken in twos where the width allows it, which fills a 512-bit register.
+pub(crate) const WIDE_STRIP: usize = 2 * STRIP;
+
+/// The bytes that one prefetch loads.
+const LINE: usize = 64;
 
 /// How many entries ahead the rows of `x` are fetched.
 const LOOKAHEAD: usize = 192;
@@ -95,10 +101,11 @@ impl Edges {
         strips: usize,
         finish: impl FnMut(usize, usize, [T; N]),
     ) {
-        // Eight 256-bit sums fill the registers. A constant row length saves the multiplies.
-        simd(
+        // Eight registers of sums keep the multipliers busy, and a constant row length saves the
+        // multiplies of indexing.
+        simd_by_size(
             #[inline(always)]
-            move || match (strips, size_of::<[T; N]>() <= 32) {
+            move |register| match (strips, size_of::<[T; N]>() <= register.max(32)) {
                 (1, _) => self.packs::<T, N, 1>(rows, x, 1, finish),
                 (2, true) => self.packs::<T, N, 2>(rows, x, 2, finish),
                 (2, false) => self.packs::<T, N, 1>(rows, x, 2, finish),
@@ -136,10 +143,14 @@ impl Edges {
                 for (k, ((&j, weights), &later)) in
                     columns.iter().zip(weights).zip(ahead).enumerate()
                 {
-                    prefetch(x.as_ptr().wrapping_add(later as usize * strips));
+                    for s in (0..S).step_by((LINE / size_of::<[T; N]>()).max(1)) {
+                        prefetch(x.as_ptr().wrapping_add(later as usize * strips + s));
+                    }
                     prefetch(stored.as_ptr().wrapping_add(k + LOOKAHEAD));
-                    let other = row(j as usize);
-                    let other: [[T; N]; S] = from_fn(|s| from_fn(|l| origin[s][l] - other[s][l]));
+                    let mut other = *row(j as usize);
+                    for s in 0..S {
+                        other[s] = from_fn(|l| origin[s][l] - other[s][l]);
+                    }
                     for r in 0..PACK {
                         for s in 0..S {
                             sums[r][s] = from_fn(|l| weights[r].fma(other[s][l], sums[r][s][l]));

@@ -63,6 +63,23 @@ pub fn simd<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
 }
 
+/// As [`simd`], and tells `work` the bytes in a register, which the compiler takes as a constant.
+#[inline(always)]
+pub fn simd_by_size<R>(work: impl FnOnce(usize) -> R) -> R {
+    struct Work<F>(F);
+
+    impl<R, F: FnOnce(usize) -> R> pulp::WithSimd for Work<F> {
+        type Output = R;
+
+        #[inline(always)]
+        fn with_simd<S: pulp::Simd>(self, _: S) -> R {
+            self.0(size_of::<S::f32s>())
+        }
+    }
+
+    pulp::Arch::new().dispatch(Work(work))
+}
+
 /// Starts to load `value` into the cache. Without this a gather waits on memory once a row.
 #[inline(always)]
 #[allow(unsafe_code, unused_variables)]

@@ -63,7 +63,10 @@ impl<F: Fn(usize, usize) -> bool> Sink for Nearest<'_, F> {
             let old = *strip;
             let moved = [before, old[0], old[1], old[2], old[3], old[4], old[5], old[6]];
             let pushed: [f32; STRIP] = from_fn(|l| if moved[l] > upper { moved[l] } else { upper });
-            *strip = from_fn(|l| if pushed[l] < old[l] { pushed[l] } else { old[l] });
+            // None is negative, so they order as their bits do. Comparing them as floats compiles
+            // to a masked store on AVX-512, which the next load has to wait for.
+            let least = |l: usize| pushed[l].to_bits().cast_signed().min(old[l].to_bits().cast_signed());
+            *strip = from_fn(|l| f32::from_bits(least(l).cast_unsigned()));
             before = old[STRIP - 1];
         }
         limits[query] = uppers.as_flattened()[self.m - 1];

@@ -5,6 +5,7 @@
 
 use std::array::from_fn;
 use std::f32::consts::PI;
+use std::ops::Range;
 
 use faer::{Mat, MatMut, MatRef};
 use heatwalk_store::{Array, Error, Store, prefetch, simd};
@@ -13,7 +14,7 @@ use rayon::prelude::*;
 use super::hierarchy::Hierarchy;
 use crate::block::Block;
 use crate::dense::Spectrum;
-use crate::product::{Edges, STRIP};
+use crate::product::{Edges, STRIP, WIDE_STRIP};
 
 /// The part of the Jacobi spectrum that smoothing damps. The rest is left to the coarse levels.
 const ROUGH: [f32; 2] = [0.25, 2.0];
@@ -21,8 +22,8 @@ const ROUGH: [f32; 2] = [0.25, 2.0];
 /// What a coarse level's own corrections are multiplied by: about how much stiffer the next is.
 const COARSE_BOOST: f32 = 1.15;
 
-/// How many strips ahead a pass fetches the vectors that it only streams through.
-const LOOKAHEAD: usize = 64;
+/// How many numbers ahead a pass fetches the vectors that it only streams through.
+const LOOKAHEAD: usize = 512;
 
 /// The reciprocal roots of the Chebyshev polynomial of degree 5 on [`ROUGH`], smallest first.
 fn step_sizes() -> [f32; 5] {
@@ -154,24 +155,36 @@ impl Smoother<'_> {
         out: &mut Block<f32>,
         entry: impl Fn(f32, f32, f32) -> f32 + Sync + Copy,
     ) {
-        let (inverses, strips, x, r) =
-            (self.inverses, x.width / STRIP, x.strips(), self.r.strips());
-        out.tasks_mut().for_each(|(rows, part)| {
-            let (first, part) = (rows.start, part.as_chunks_mut::<STRIP>().0);
-            self.edges.sweep(
-                rows,
-                x,
-                strips,
-                #[inline(always)]
-                move |i, s, lx| {
-                    prefetch(r.as_ptr().wrapping_add(i * strips + s + LOOKAHEAD));
-                    prefetch(part.as_ptr().wrapping_add((i - first) * strips + s + LOOKAHEAD));
-                    let (x, r, inverse) = (x[i * strips + s], r[i * strips + s], inverses[i]);
-                    part[(i - first) * strips + s] =
-                        from_fn(|l| entry(x[l], r[l] - lx[l], inverse));
-                },
-            );
+        out.tasks_mut().for_each(|(rows, part)| match x.width % WIDE_STRIP {
+            0 => self.pass_rows::<WIDE_STRIP>(rows, x, part, entry),
+            _ => self.pass_rows::<STRIP>(rows, x, part, entry),
         });
+    }
+
+    /// Takes `N` columns at a time.
+    #[inline(always)]
+    fn pass_rows<const N: usize>(
+        &self,
+        rows: Range<usize>,
+        x: &Block<f32>,
+        out: &mut [f32],
+        entry: impl Fn(f32, f32, f32) -> f32,
+    ) {
+        let (first, inverses, strips) = (rows.start, self.inverses, x.width / N);
+        let [x, r] = [x, self.r].map(|block| block.values.as_chunks::<N>().0);
+        let out = out.as_chunks_mut::<N>().0;
+        self.edges.sweep(
+            rows,
+            x,
+            strips,
+            #[inline(always)]
+            move |i, s, lx| {
+                prefetch(r.as_ptr().wrapping_add(i * strips + s + LOOKAHEAD / N));
+                prefetch(out.as_ptr().wrapping_add((i - first) * strips + s + LOOKAHEAD / N));
+                let (x, r, inverse) = (x[i * strips + s], r[i * strips + s], inverses[i]);
+                out[(i - first) * strips + s] = from_fn(|l| entry(x[l], r[l] - lx[l], inverse));
+            },
+        );
     }
 }
 

@@ -6,6 +6,7 @@
 //! each goes into the small matrices while its tile is in cache, so every residual is a true one.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use faer::{Accum, Mat, MatRef};
 use heatwalk_store::{Loader, Saver, Store, prefetch};
@@ -16,7 +17,7 @@ use super::hierarchy::Hierarchy;
 use super::ritz::{OfDirections, OfSteps, OfVectors, Update, rayleigh_ritz};
 use crate::block::{Block, Gram, TILE, map_rows, tiles, total, transform};
 use crate::convergence::FLOOR;
-use crate::product::STRIP;
+use crate::product::{Real, STRIP, WIDE_STRIP};
 use crate::{Error, Laplacian};
 
 /// The preconditioner's shift, as a fraction of the highest value in the block.
@@ -219,41 +220,17 @@ impl<'a> Lobpcg<'a> {
 
     fn project_directions(&self) -> OfDirections {
         let (laplacian, width) = (self.laplacian, self.x.width);
-        let strips = width / STRIP;
         let [xdw, pdw, wdw, rp, rw, plw, wlw, sums] = total(self.w.tasks().map(|rows| {
             let mut grams: [_; 7] = from_fn(|_| Gram::new(width));
             let mut sums = Mat::zeros(width, laplacian.components.count);
-            let (mut x, mut dw, mut lw) =
-                (Vec::new(), Vec::new(), vec![[0.0; STRIP]; TILE * strips]);
+            let (mut x, mut dw, mut lw) = (Vec::new(), Vec::new(), vec![0.0; TILE * width]);
             for rows in tiles(rows) {
-                let (first, out) = (rows.start, &mut lw[..]);
-                let (all_x, all_r, all_p) = (self.x.strips(), self.r.strips(), self.p.strips());
-                if let Some(wide) = &self.wide {
-                    laplacian.edges.sweep(
-                        rows.clone(),
-                        wide.strips(),
-                        strips,
-                        #[inline(always)]
-                        move |i, s, lw| {
-                            out[(i - first) * strips + s] = lw.map(|x| x as f32);
-                        },
-                    );
-                } else {
-                    laplacian.edges.sweep(
-                        rows.clone(),
-                        self.w.strips(),
-                        strips,
-                        #[inline(always)]
-                        move |i, s, lw| {
-                            out[(i - first) * strips + s] = lw;
-                            // The dense products below then find their tiles in cache.
-                            prefetch(all_x.as_ptr().wrapping_add(i * strips + s));
-                            prefetch([all_r, all_p][s % 2].as_ptr().wrapping_add(i * strips + s));
-                        },
-                    );
+                match (&self.wide, width % WIDE_STRIP) {
+                    (Some(w), _) => self.multiply::<_, STRIP>(w, rows.clone(), &mut lw),
+                    (_, 0) => self.multiply::<_, WIDE_STRIP>(&self.w, rows.clone(), &mut lw),
+                    _ => self.multiply::<_, STRIP>(&self.w, rows.clone(), &mut lw),
                 }
-                let (lw, mass) =
-                    (lw[..rows.len() * strips].as_flattened(), &laplacian.mass[rows.clone()]);
+                let (lw, mass) = (&lw[..rows.len() * width], &laplacian.mass[rows.clone()]);
                 let [r, p, w] = [&self.r, &self.p, &self.w].map(|block| block.rows(&rows));
                 map_rows(&mut x, self.x.rows(&rows), mass, |x, _| x as f32);
                 map_rows(&mut dw, w, mass, |w, mass| w * mass as f32);
@@ -266,6 +243,25 @@ impl<'a> Lobpcg<'a> {
             [xdw, pdw, wdw, rp, rw, plw, wlw, sums]
         }));
         OfDirections { xdw, pdw, wdw, rp, rw, plw, wlw, sums }
+    }
+
+    /// Sets `out` to `LW` on `rows`, `N` columns at a time.
+    fn multiply<T: Real, const N: usize>(&self, w: &Block<T>, rows: Range<usize>, out: &mut [f32]) {
+        let (first, strips, out) = (rows.start, w.width / N, out.as_chunks_mut::<N>().0);
+        let (x, r, p) = (&*self.x.values, &*self.r.values, &*self.p.values);
+        self.laplacian.edges.sweep(
+            rows,
+            w.values.as_chunks::<N>().0,
+            strips,
+            #[inline(always)]
+            move |i, s, lw| {
+                out[(i - first) * strips + s] = from_fn(|l| lw[l].into() as f32);
+                // The dense products then find their tiles in cache.
+                let at = (i * strips + s) * N;
+                (0..N).step_by(STRIP).for_each(|l| prefetch(x.as_ptr().wrapping_add(at + l)));
+                [r, p].into_iter().for_each(|block| prefetch(block.as_ptr().wrapping_add(at)));
+            },
+        );
     }
 
     /// `P ← P·C_p + W·C_w`, and then `X ← X·C_x + P`, less its null part.

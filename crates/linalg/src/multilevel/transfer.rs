@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::aggregate::Aggregates;
 use super::strength::{Degrees, any};
 use crate::block::Block;
-use crate::product::{Real, STRIP};
+use crate::product::{Real, STRIP, WIDE_STRIP};
 
 /// The share of a row of `P` that one Jacobi step moves to the neighbours' groups.
 const SMOOTHING: f32 = 0.85;
@@ -82,16 +82,16 @@ impl Transfer {
 
     /// Adds `P·coarse` to `fine`.
     pub fn prolong<T: Real>(&self, coarse: &Block<T>, fine: &mut Block<T>) {
-        fine.tasks_mut().for_each(|(rows, part)| match coarse.width % (2 * STRIP) {
-            0 => self.prolong_rows::<T, { 2 * STRIP }>(rows, coarse, part),
+        fine.tasks_mut().for_each(|(rows, part)| match coarse.width % WIDE_STRIP {
+            0 => self.prolong_rows::<T, WIDE_STRIP>(rows, coarse, part),
             _ => self.prolong_rows::<T, STRIP>(rows, coarse, part),
         });
     }
 
     /// Sets `coarse` to `Pᵀ·fine`.
     pub fn restrict(&self, fine: &Block<f32>, coarse: &mut Block<f32>) {
-        coarse.tasks_mut().for_each(|(groups, part)| match fine.width % (2 * STRIP) {
-            0 => self.restrict_rows::<{ 2 * STRIP }>(groups, fine, part),
+        coarse.tasks_mut().for_each(|(groups, part)| match fine.width % WIDE_STRIP {
+            0 => self.restrict_rows::<WIDE_STRIP>(groups, fine, part),
             _ => self.restrict_rows::<STRIP>(groups, fine, part),
         });
     }
