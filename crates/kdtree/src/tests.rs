@@ -189,9 +189,12 @@ fn the_fixed_kernel_equals_brute_force() {
         let entries = (0..n).map(|i| row_of(&matrix, i).count() as u32 + 1).sum::<u32>();
         let counted =
             kernel.row_lengths(store, index, &index.sample(store, 1000).unwrap()).unwrap();
-        // Cells count what passes their filter, which errs upwards.
-        let counted = counted.iter().sum::<u32>();
-        assert!(counted == entries || (index.is_high_dimensional() && counted > entries));
+        // Cells count what passes their filter, which errs upwards by a part of the cloud's size.
+        let all: Vec<_> = (0..n).flat_map(|i| by_distance(index, i, index)).collect();
+        let widest = all.iter().map(|pair| pair.0).fold(0.0, f64::max);
+        let slack = if index.is_high_dimensional() { 1e-3 * widest } else { 0.0 };
+        let most = n + all.iter().filter(|pair| pair.0 <= epsilon + slack).count();
+        assert!((entries..=most as u32).contains(&counted.iter().sum()));
 
         (0..index.n_points()).step_by(3).for_each(|i| index.hide(i));
         let matrix = extend(store, &Kernel::Fixed(kernel), index, queries);

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use fastrand::Rng;
-use heatwalk_store::{Demand, Packed, Store};
+use heatwalk_store::{Checkpoint, Demand, Packed, Store};
 
 use crate::block::Block;
 use crate::{Components, Eigenpairs, Error, Laplacian, Request, Solver, solve};
@@ -26,7 +26,7 @@ fn matrix(n: usize, links: &Links) -> Packed {
 }
 
 /// A walk whose diagonal is `stay`.
-fn walk(n: usize, links: &Links, stay: f64) -> Laplacian {
+pub(crate) fn walk(n: usize, links: &Links, stay: f64) -> Laplacian {
     let (store, edges) = (Store::new(), matrix(n, links));
     let degree = |i| stay + edges.view().lane(i).map(|entry| f64::from(entry.1)).sum::<f64>();
     let mass = store.tabulate(n, degree).unwrap();
@@ -38,7 +38,7 @@ fn ring(n: usize) -> Links {
     (0..n).map(|i| (i, (i + 1) % n, 1.0)).collect()
 }
 
-fn torus(side: usize) -> Links {
+pub(crate) fn torus(side: usize) -> Links {
     let at = |x: usize, y: usize| x % side * side + y % side;
     let cells = (0..side * side).map(|i| (i / side, i % side));
     cells
@@ -46,7 +46,7 @@ fn torus(side: usize) -> Links {
         .collect()
 }
 
-fn expander(n: usize) -> Links {
+pub(crate) fn expander(n: usize) -> Links {
     let mut rng = Rng::with_seed(1);
     (0..5 * n).map(|k| (k % n, rng.usize(..n), 0.5 + rng.f32())).chain(ring(n)).collect()
 }
@@ -176,18 +176,40 @@ fn modes_on_weakly_tied_clusters_are_not_missed() {
     }
 }
 
-#[test]
-fn values_in_a_cluster_wider_than_the_block_are_found() {
-    // Pairs hang from a torus by ties that set their values: one, 30 just above, and then more.
+/// Pairs hang from a torus by ties that set their values: one, 30 just above, and then more.
+fn wide_cluster() -> Laplacian {
     let (mut links, mut n) = (torus(20), 400);
     let ties = [1.0].into_iter().chain([1.002; 30]).chain((1..60).map(|i| 1.0 + 0.03 * i as f32));
     for tie in ties {
         links.extend([(n, n + 1, 1.0), (n, 7 * n % 400, 1e-6 * tie)]);
         n += 2;
     }
-    let laplacian = walk(n, &links, 1.0);
+    walk(n, &links, 1.0)
+}
+
+#[test]
+fn values_in_a_cluster_wider_than_the_block_are_found() {
+    let laplacian = wide_cluster();
     let pairs = solve(&Store::new(), &laplacian, &request(2, Solver::Multilevel)).unwrap();
     assert_values(&pairs, &dense_values(&laplacian, 2));
+}
+
+#[test]
+fn a_solve_that_struggles_resumes_to_the_same_bits() {
+    let (laplacian, whole) = (wide_cluster(), request(2, Solver::Multilevel));
+    let expected = solve(&Store::new(), &laplacian, &whole).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let checkpoint = Checkpoint::open(folder.path()).unwrap();
+    let saving = Request { checkpoint: Some(checkpoint.clone()), ..whole };
+    // A run saves its first iteration, so each of these gets one further.
+    for max_iterations in 2..40 {
+        let result =
+            solve(&Store::new(), &laplacian, &Request { max_iterations, ..saving.clone() });
+        assert!(matches!(result, Err(Error::NotConverged { .. })));
+    }
+    let resumed = solve(&Store::new(), &laplacian, &saving).unwrap();
+    assert!(checkpoint.found().iter().filter(|file| file.intact).count() >= 38);
+    assert!(resumed.iterations == expected.iterations && *resumed.vectors == *expected.vectors);
 }
 
 #[test]

@@ -65,7 +65,8 @@ impl<F: Fn(usize, usize) -> bool> Sink for Nearest<'_, F> {
             let pushed: [f32; STRIP] = from_fn(|l| if moved[l] > upper { moved[l] } else { upper });
             // None is negative, so they order as their bits do. Comparing them as floats compiles
             // to a masked store on AVX-512, which the next load has to wait for.
-            let least = |l: usize| pushed[l].to_bits().cast_signed().min(old[l].to_bits().cast_signed());
+            let least =
+                |l: usize| pushed[l].to_bits().cast_signed().min(old[l].to_bits().cast_signed());
             *strip = from_fn(|l| f32::from_bits(least(l).cast_unsigned()));
             before = old[STRIP - 1];
         }

@@ -165,3 +165,42 @@ fn add_mixed(
         },
     );
 }
+
+#[test]
+fn the_coarse_level_equals_the_dense_product() {
+    use faer::Mat;
+
+    use super::{aggregate::Aggregates, strength::Degrees};
+    use crate::tests::{expander, torus, walk};
+
+    let store = Store::new();
+    for fine in [walk(225, &torus(15), 1.0), walk(302, &expander(302), 0.5)] {
+        for smooth in [true, false] {
+            let (edges, mass) = (fine.edges(), fine.mass());
+            let degrees = Degrees::of(&store, edges).unwrap();
+            let groups = Aggregates::new(&store, edges, &degrees, mass, false).unwrap();
+            let (n, count) = (mass.len(), groups.count);
+            let transfer = Transfer::new(&store, edges, (&degrees, mass), groups, smooth).unwrap();
+            let (mut p, mut l) = (Mat::<f64>::zeros(n, count), Mat::<f64>::zeros(n, n));
+            for i in 0..n {
+                transfer.prolongator.view().lane(i).for_each(|(g, x)| p[(i, g)] = x.into());
+                for (j, weight) in edges.view().lane(i) {
+                    l[(i, j)] -= f64::from(weight);
+                    l[(i, i)] += f64::from(weight);
+                }
+                assert!((p.row(i).sum() - 1.0).abs() < 1e-6);
+            }
+            let mut difference = p.transpose() * l * &p;
+            let coarse = transfer.coarsen(&store, &fine, 0).unwrap();
+            for g in 0..count {
+                for (h, weight) in coarse.edges().view().lane(g) {
+                    difference[(g, h)] += f64::from(weight);
+                    difference[(g, g)] -= f64::from(weight);
+                }
+                let share: f64 = (0..n).map(|i| p[(i, g)] * mass[i]).sum();
+                assert!((coarse.mass[g] / share - 1.0).abs() < 1e-12);
+            }
+            assert!(count > 8 && difference.norm_max() < 1e-4);
+        }
+    }
+}
