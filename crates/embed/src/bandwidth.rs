@@ -69,17 +69,13 @@ impl DiffusionMap {
         }
         let graph = Spanning::of(store, &cloud.index)?;
 
-        let mut survey = Bandwidths::default();
+        let (mut survey, grid) = (Bandwidths::default(), Vec::from_iter(grid(&pairs, scale)));
+        let limit = |epsilon: f64| FixedKernel::new(epsilon, self.cutoff).limit();
+        let sums: Vec<_> = grid.par_iter().map(|&e| row_sums(&pairs, e, limit(e))).collect();
         let mut parts = Components::apart(store, n)?;
         let mut joined = -1.0;
-        for epsilon in grid(&pairs, scale) {
-            let limit = FixedKernel::new(epsilon, self.cutoff).limit();
-            let (mut sum, mut moment, mut neighbors) = (1.0, 0.0, 0.0);
-            for &(distance, count) in &pairs {
-                let weight = count * (-distance / epsilon).exp();
-                (sum, moment) = (sum + weight, moment + weight * distance / epsilon);
-                neighbors += if distance <= limit { count } else { 0.0 };
-            }
+        for (epsilon, [sum, moment, neighbors]) in grid.into_iter().zip(sums) {
+            let limit = limit(epsilon);
             if parts.count > 1 {
                 parts = graph.join(store, &parts, std::mem::replace(&mut joined, limit), limit)?;
             }
@@ -97,6 +93,17 @@ impl DiffusionMap {
         }
         Ok(survey)
     }
+}
+
+/// For an average point: `Σ w`, `Σ w·r²/ε`, and the others within the squared distance `limit`.
+fn row_sums(pairs: &[(f64, f64)], epsilon: f64, limit: f64) -> [f64; 3] {
+    let (mut sum, mut moment, mut neighbors) = (1.0, 0.0, 0.0);
+    for &(distance, count) in pairs {
+        let weight = count * (-distance / epsilon).exp();
+        (sum, moment) = (sum + weight, moment + weight * distance / epsilon);
+        neighbors += if distance <= limit { count } else { 0.0 };
+    }
+    [sum, moment, neighbors]
 }
 
 /// Bandwidths that cover the `pairs`: powers of two in the user's units, which are ours over `scale`.
@@ -178,9 +185,12 @@ impl Spanning {
         to: f64,
     ) -> Result<Components, Error> {
         let of_point = |i: usize| self.nearest.view().entries(i).map(move |(j, r)| (i, j, r));
-        let bridges =
-            self.bridges.iter().map(|link| (link.from as usize, link.to as usize, link.distance));
-        let edges = (0..self.nearest.n_rows()).flat_map(of_point).chain(bridges);
+        let bridges = self
+            .bridges
+            .par_iter()
+            .map(|link| (link.from as usize, link.to as usize, link.distance));
+        let edges =
+            (0..self.nearest.n_rows()).into_par_iter().flat_map_iter(of_point).chain(bridges);
         let new = edges.filter(|edge| from < edge.2 && edge.2 <= to);
         Ok(parts.joined(store, new.map(|(i, j, _)| (parts.labels[i], parts.labels[j])))?)
     }

@@ -6,6 +6,7 @@
 use heatwalk_kdtree::{Kernel, Link};
 use heatwalk_linalg::Components;
 use heatwalk_store::{Array, Packed, Store};
+use rayon::prelude::*;
 
 use crate::cloud::Cloud;
 use crate::groups::{ANY_EDGE, Census, Core, Layout, split, stray_size};
@@ -117,7 +118,7 @@ fn tie_islands(
 ) -> Result<Array<[u32; 2]>, Error> {
     let mut links = store.zeros::<Link>(0)?;
     loop {
-        let merged = groups.joined(store, links.iter().map(|link| ends(groups, link)))?;
+        let merged = groups.joined(store, links.par_iter().map(|link| ends(groups, link)))?;
         let mainland = merged.sums(store, |i| f64::from(!is_island(groups.labels[i] as usize)))?;
         if !mainland.contains(&0.0) {
             let mut ties =
@@ -161,6 +162,6 @@ pub(crate) fn working_epsilon(
             links.truncate(links.len() - 1);
         }
         longest = links.iter().map(|link| link.distance).fold(longest, f64::max);
-        groups = groups.joined(store, links.iter().map(|link| ends(&groups, link)))?;
+        groups = groups.joined(store, links.par_iter().map(|link| ends(&groups, link)))?;
     }
 }

@@ -52,12 +52,11 @@ impl Components {
     pub fn joined(
         &self,
         store: &Store,
-        pairs: impl Iterator<Item = (u32, u32)>,
+        pairs: impl ParallelIterator<Item = (u32, u32)>,
     ) -> Result<Self, Error> {
         let mut parents = store.tabulate(self.count, |part| part as u32)?;
-        for (a, b) in pairs {
-            unite(heatwalk_store::shared(&mut parents), a, b);
-        }
+        let shared = heatwalk_store::shared(&mut parents);
+        pairs.for_each(|(a, b)| _ = unite(shared, a, b));
         let parts = Self::from_parents(parents);
         let labels =
             store.tabulate(self.labels.len(), |i| parts.labels[self.labels[i] as usize])?;

@@ -149,8 +149,9 @@ pub(super) fn copies(store: &Store, matrix: &dyn Rows, largest: f64) -> Result<A
     };
     let faults = (0..n).into_par_iter().map_init(Reader::default, fault);
     faults.find_map_first(|fault| fault).map_or(Ok(()), Err)?;
-    let pairs = (0..n).flat_map(|i| zeros.view().row(i).0.iter().map(move |&j| (i as u32, j)));
-    let sets = Components::apart(store, n)?.joined(store, pairs)?;
+    let pairs = |i: usize| zeros.view().row(i).0.iter().map(move |&j| (i as u32, j));
+    let sets =
+        Components::apart(store, n)?.joined(store, (0..n).into_par_iter().flat_map_iter(pairs))?;
     if sets.count == 1 && largest > 0.0 {
         return Err(Error::ZerosForGaps);
     }
