@@ -6,6 +6,7 @@ use fastrand::Rng;
 use heatwalk_store::{Checkpoint, Demand, Packed, Store};
 
 use crate::block::Block;
+use crate::product::Real;
 use crate::{Components, Eigenpairs, Error, Laplacian, Request, Solver, solve};
 
 type Links = Vec<(usize, usize, f32)>;
@@ -302,27 +303,33 @@ fn arpack_solves_can_run_side_by_side() {
     });
 }
 
+/// The largest error of a block product that is computed in `T`, on strips of `N` columns.
+fn product_error<T: Real, const N: usize>(n: usize, strips: usize) -> f64 {
+    let (laplacian, width) = (walk(n, &expander(n), 1.0), strips * N);
+    let mut x = Block::zeros(&Store::new(), n, width).unwrap();
+    x.add_noise(1.0, 3);
+    let narrow: Vec<_> = x.values.iter().map(|&x| T::narrow(x)).collect();
+    let mut product = vec![f64::INFINITY; n * width];
+    laplacian.edges.sweep(0..n, narrow.as_chunks::<N>().0, strips, |i, s, lx| {
+        product[i * width + N * s..][..N].copy_from_slice(&lx.map(Into::into))
+    });
+    let errors = x.values.iter().enumerate().map(|(k, own)| {
+        let row = laplacian.edges().view().lane(k / width);
+        let plain: f64 =
+            row.map(|(j, w)| f64::from(w) * (own - x.values[j * width + k % width])).sum();
+        (product[k] - plain).abs()
+    });
+    errors.max_by(f64::total_cmp).unwrap()
+}
+
 #[test]
 fn block_products_of_any_width_equal_plain_loops() {
-    for (n, width) in [(1001, 8), (1002, 16), (2003, 24), (77, 40)] {
-        let laplacian = walk(n, &expander(n), 1.0);
-        let mut x = Block::zeros(&Store::new(), n, width).unwrap();
-        x.add_noise(1.0, 3);
-        let narrow: Vec<_> = x.values.iter().map(|&x| x as f32).collect();
-        let (mut wide, mut single) = (vec![f64::NAN; n * width], vec![f32::NAN; n * width]);
-        laplacian.edges.sweep(0..n, x.strips(), width / 8, |i, s, lx| {
-            wide[i * width + 8 * s..][..8].copy_from_slice(&lx)
-        });
-        let strips = narrow.as_chunks::<8>().0;
-        laplacian.edges.sweep(0..n, strips, width / 8, |i, s, lx| {
-            single[i * width + 8 * s..][..8].copy_from_slice(&lx)
-        });
-        for (k, own) in x.values.iter().enumerate() {
-            let row = laplacian.edges().view().lane(k / width);
-            let plain: f64 =
-                row.map(|(j, w)| f64::from(w) * (own - x.values[j * width + k % width])).sum();
-            assert!((wide[k] - plain).abs() < 1e-13 && (f64::from(single[k]) - plain).abs() < 1e-4);
-        }
+    for (n, strips) in [(1001, 1), (1002, 2), (2003, 3), (77, 5)] {
+        assert!(product_error::<f32, 8>(n, strips) < 1e-4);
+        assert!(product_error::<f32, 16>(n, strips) < 1e-4);
+        assert!(product_error::<f64, 8>(n, strips) < 1e-13);
+        // No register holds these, so every processor takes them one at a time.
+        assert!(product_error::<f64, 16>(n, strips) < 1e-13);
     }
 }
 
