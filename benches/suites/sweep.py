@@ -46,9 +46,8 @@ def _shapes(bench: Bench) -> Iterator[Outcome]:
 
 
 def _sizes(bench: Bench) -> Iterator[Outcome]:
-    tens = [1000, 10_000, 100_000, MILLION]
-    more = sorted([*tens, 300_000, 3 * MILLION])
-    for workload, sizes in (("roll-fixed", more), ("roll", more), ("tree", [*tens, 3 * MILLION])):
+    sizes = [1000, 10_000, 100_000, 300_000, MILLION, 3 * MILLION]
+    for workload in ("roll-fixed", "roll", "tree"):
         for case in _cases(bench, "sizes", workload, sizes):
             yield bench.embed(case, _input(bench, workload, case.n))
 
